@@ -1,0 +1,6 @@
+add_library(splatkiln_cuda_api INTERFACE)
+splatkiln_expose_folder(splatkiln_cuda_api INTERFACE)
+target_link_libraries(splatkiln_cuda_api INTERFACE splatkiln_core)
+
+add_library(splatkiln_cuda OBJECT absent.cpp)
+target_link_libraries(splatkiln_cuda PUBLIC splatkiln_cuda_api)

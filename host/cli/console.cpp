@@ -1,0 +1,86 @@
+#include "cli/console.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace splatkiln::cli {
+namespace {
+
+constexpr const char* kEraseLine = "\r\x1b[K";
+constexpr size_t kBarWidth = 30;
+
+std::string size_text(uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size < 1e3) return fmt::format("{} bytes", bytes);
+  if (size < 1e6) return fmt::format("{:.1f} kB", size / 1e3);
+  if (size < 1e9) return fmt::format("{:.1f} MB", size / 1e6);
+  return fmt::format("{:.2f} GB", size / 1e9);
+}
+
+}  // namespace
+
+Console::Console(std::FILE* stream, const Style& style)
+    : stream_(stream), style_(style), next_update_(Clock::now() + style.interval) {}
+
+void Console::begin(Stage stage) {
+  stage_ = stage;
+  done_ = 0;
+  // A bar must not go on naming the stage before.
+  if (const std::lock_guard lock(mutex_); bar_is_shown_) next_update_ = Clock::now();
+  show_progress_if_due();
+}
+
+void Console::advance(double share) {
+  if (style_.quiet) return;
+  done_ += share;
+  show_progress_if_due();
+}
+
+void Console::show_progress_if_due() {
+  const Clock::time_point now = Clock::now();
+  Clock::time_point due = next_update_;
+  if (style_.quiet || now < due || !next_update_.compare_exchange_strong(due, now + style_.interval)) {
+    return;
+  }
+  const double done = std::min(1.0, done_.load());
+  if (!style_.is_terminal) {
+    return print_line(fmt::format("{}: {:.0f}%", stage_name(stage_), 100 * done));
+  }
+  const std::string filled(static_cast<size_t>(done * kBarWidth), '#');
+  const std::string bar = fmt::format("{}{:<12} [{:-<{}}] {:3.0f}%", kEraseLine, stage_name(stage_),
+                                      filled, kBarWidth, 100 * done);
+  const std::lock_guard lock(mutex_);
+  std::fputs(bar.c_str(), stream_);
+  bar_is_shown_ = true;
+}
+
+// A closed or full stream must not fail the job, so the result of fputs is ignored.
+void Console::print_line(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  const char* erase = std::exchange(bar_is_shown_, false) ? kEraseLine : "";
+  std::fputs((erase + on_one_line(line) + '\n').c_str(), stream_);
+}
+
+void Console::device_chosen(const DeviceChoice& choice) {
+  if (style_.quiet) return;
+  print_line("device: " + choice.description + (choice.reason.empty() ? "" : "; " + choice.reason));
+}
+
+void Console::warn(const std::string& message) { print_line("warning: " + message); }
+
+void Console::fail(const std::string& message) { print_line("error: " + message); }
+
+void Console::summarize(const Report& report) {
+  if (style_.quiet) return;
+  for (const Report::Output& output : report.outputs) {
+    print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
+  }
+  print_line(fmt::format("done: {} splat{} in {:.2f} s, peak memory {}", report.splats_kept,
+                         report.splats_kept == 1 ? "" : "s", report.total_seconds,
+                         size_text(report.peak_memory_bytes)));
+}
+
+}  // namespace splatkiln::cli

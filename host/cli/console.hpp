@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdio>
+#include <mutex>
+#include <string>
+
+#include "pipeline/job.hpp"
+
+namespace splatkiln::cli {
+
+// Shows a job's progress and messages: a bar that is redrawn on a terminal, plain lines elsewhere.
+class Console : public JobListener {
+ public:
+  struct Style {
+    bool is_terminal = false;
+    bool quiet = false;
+    // How long work runs before it shows, and between two updates.
+    std::chrono::milliseconds interval{0};
+  };
+
+  Console(std::FILE* stream, const Style& style);
+
+  void begin(Stage stage) override;
+  void advance(double share) override;
+  void device_chosen(const DeviceChoice& choice) override;
+  void warn(const std::string& message) override;
+
+  void fail(const std::string& message);
+  void summarize(const Report& report);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void show_progress_if_due();
+  void print_line(const std::string& line);
+
+  std::FILE* stream_;
+  Style style_;
+  std::atomic<Stage> stage_ = Stage::kRead;
+  std::atomic<double> done_ = 0;
+  std::atomic<Clock::time_point> next_update_;
+  std::mutex mutex_;
+  bool bar_is_shown_ = false;
+};
+
+}  // namespace splatkiln::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/host_array.hpp"
+#include "core/progress.hpp"
+#include "core/quantize.hpp"
+#include "core/voxel_grid.hpp"
+
+namespace splatkiln {
+
+// All of a compressed PLY but its harmonics, which the writer gathers by `order`.
+struct CompressedSplats {
+  HostArray<uint32_t> order;  // from a place in the file to a splat of the scene
+  HostArray<ChunkRanges> chunks;
+  HostArray<PackedSplat> packed;
+};
+
+// Solid voxels, in the memory of the back end that made them. It must not outlive that back end.
+class Occupancy {
+ public:
+  virtual ~Occupancy() = default;
+};
+
+// Every back end returns the same bytes for the same arguments. Splats must be valid: no NaN, no
+// infinity but those that `Splat` allows, and no zero rotation.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // For people, such as "CPU, 16 threads, AVX2".
+  [[nodiscard]] virtual std::string description() const = 0;
+
+  virtual CompressedSplats compress(std::span<const Splat> splats, Progress& progress) = 0;
+
+  // Includes the cleanup. Both this and build_octree throw LimitError at the format's limits.
+  virtual std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats,
+                                               const VoxelOptions& options, Progress& progress) = 0;
+
+  virtual Octree build_octree(const Occupancy& occupancy, Progress& progress) = 0;
+};
+
+}  // namespace splatkiln

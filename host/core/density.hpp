@@ -1,0 +1,131 @@
+// What one splat adds to a voxel, and bounds on that over a cube.
+//
+// Density is a whole number of units, and a voxel is solid from kSolidDensity on. Whole numbers
+// add up the same in any order, and a contribution of zero units can be skipped, so the back ends
+// may search and cull as they like and still agree on every voxel.
+#pragma once
+
+#include <cmath>
+
+#include "core/portable.hpp"
+
+namespace splatkiln {
+
+inline constexpr uint32_t kSolidDensity = 1U << 20;
+
+// A splat in the voxel grid. Voxel coordinates are whole numbers, held exactly in floats; keeping
+// the centre's fraction apart makes precision independent of the distance from the origin.
+struct alignas(8) Footprint {
+  Float3 first;  // the voxels that the 3-sigma box touches, inclusive; none if first > last
+  Float3 last;
+  Float3 centre;
+  Float3 centre_fraction;
+  // The principal axes, each scaled so that log2 density falls by the square of an offset along it.
+  std::array<Float3, 3> axes;
+  float peak;  // log2 of the density at the centre, over kSolidDensity
+};
+
+// From the splat's centre to the nearest point of a voxel, along one grid axis. Rises with `voxel`.
+SPLATKILN_HD inline float nearest_offset(const Footprint& splat, int axis, float voxel) {
+  const float to_low_face = (voxel - splat.centre[axis]) - splat.centre_fraction[axis];
+  return lesser(greater(to_low_face, 0.0F), to_low_face + 1);
+}
+
+SPLATKILN_HD inline bool box_holds(const Footprint& splat, int axis, float voxel) {
+  return voxel >= splat.first[axis] && voxel <= splat.last[axis];
+}
+
+SPLATKILN_HD inline float dot(const Float3& axis, const Float3& offset) {
+  return fmaf(axis[2], offset[2], fmaf(axis[1], offset[1], axis[0] * offset[0]));
+}
+
+SPLATKILN_HD inline float log_density(float peak, const Float3& along) {
+  return fmaf(-along[2], along[2], fmaf(-along[1], along[1], fmaf(-along[0], along[0], peak)));
+}
+
+// kSolidDensity * 2^f for |f| <= 1/2, within 3e-6; exact at 0, so that a full share is solid.
+inline constexpr float kExp2Term0 = kSolidDensity;
+inline constexpr float kExp2Term1 = kExp2Term0 * 0.693124193F;
+inline constexpr float kExp2Term2 = kExp2Term0 * 0.240240986F;
+inline constexpr float kExp2Term3 = kExp2Term0 * 0.0559064247F;
+inline constexpr float kExp2Term4 = kExp2Term0 * 0.00958285304F;
+// A log density this low is zero units.
+inline constexpr float kNoDensity = -22;
+// Adding these rounds to a whole number, left in the low bits; the first also biases an exponent.
+inline constexpr float kExponentRounder = 0x1.8p23F + 127;
+inline constexpr float kUnitRounder = 0x1p23F;
+
+// From 0 to kSolidDensity.
+SPLATKILN_HD inline uint32_t density_units(float log2_density) {
+  const float bounded = clamped(log2_density, kNoDensity, 0.0F);
+  const float rounded = bounded + kExponentRounder;
+  const float f = bounded - (rounded - kExponentRounder);
+  const float mantissa =
+      fmaf(fmaf(fmaf(fmaf(kExp2Term4, f, kExp2Term3), f, kExp2Term2), f, kExp2Term1), f, kExp2Term0);
+  const auto power = bits_as<float>(bits_as<uint32_t>(rounded) << 23);
+  return bits_as<uint32_t>(fmaf(mantissa, power, kUnitRounder)) - bits_as<uint32_t>(kUnitRounder);
+}
+
+// The density at an offset from the centre, for a voxel that the splat's box holds.
+SPLATKILN_HD inline uint32_t density_at(const Footprint& splat, const Float3& offset) {
+  return density_units(log_density(splat.peak, {dot(splat.axes[0], offset),
+                                                dot(splat.axes[1], offset),
+                                                dot(splat.axes[2], offset)}));
+}
+
+// The definition of a voxel's share of one splat.
+SPLATKILN_HD inline uint32_t voxel_density(const Footprint& splat, const Float3& voxel) {
+  Float3 offset{};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!box_holds(splat, axis, voxel[axis])) return 0;
+    offset[axis] = nearest_offset(splat, axis, voxel[axis]);
+  }
+  return density_at(splat, offset);
+}
+
+SPLATKILN_HD inline uint32_t add_density(uint32_t sum, uint32_t units) {
+  return lesser(sum + units, kSolidDensity);
+}
+
+struct DensityBounds {
+  uint32_t least;
+  uint32_t greatest;
+};
+
+// Widens offsets by more than the 13 roundings that separate a bound's dot product from a voxel's.
+inline constexpr float kOffsetMargin = 0x1p-19F;
+// Widens log densities by more than the polynomial can fall while its argument rises.
+inline constexpr float kLogMargin = 0x1p-14F;
+
+// Encloses voxel_density, as rounded, over the cube of `side` voxels from `corner`: the offsets
+// form a box, whose extent along each principal axis bounds that axis's term.
+SPLATKILN_HD inline DensityBounds density_bounds(const Footprint& splat, const Float3& corner,
+                                                 float side) {
+  Float3 middle{};
+  Float3 radius{};
+  bool covers = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    const float far_corner = corner[axis] + (side - 1);
+    const float first = greater(corner[axis], splat.first[axis]);
+    const float last = lesser(far_corner, splat.last[axis]);
+    if (first > last) return {0, 0};
+    covers = covers && last - first == side - 1;
+    const float low = nearest_offset(splat, axis, first);
+    const float high = nearest_offset(splat, axis, last);
+    middle[axis] = (low + high) * 0.5F;
+    radius[axis] = fmaf(greater(-low, high), kOffsetMargin, high - middle[axis]);
+  }
+  Float3 nearest{};
+  Float3 farthest{};
+  for (int i = 0; i < 3; ++i) {
+    const Float3& axis = splat.axes[i];
+    const float distance = fabsf(dot(axis, middle));
+    const float reach = dot({fabsf(axis[0]), fabsf(axis[1]), fabsf(axis[2])}, radius);
+    nearest[i] = greater(distance - reach, 0.0F);
+    farthest[i] = distance + reach;
+  }
+  return {covers ? density_units(log_density(splat.peak, farthest) - kLogMargin) : 0,
+          density_units(log_density(splat.peak, nearest) + kLogMargin)};
+}
+
+}  // namespace splatkiln

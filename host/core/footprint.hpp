@@ -1,0 +1,127 @@
+// From a splat in the PLY frame to its footprint in the voxel grid, which is in the world frame:
+// the same space turned by 180 degrees about Z. Runs once a splat, in doubles.
+#pragma once
+
+#include <cmath>
+
+#include "core/cube.hpp"
+#include "core/density.hpp"
+#include "core/exp_log.hpp"
+#include "core/splat.hpp"
+#include "core/voxel_grid.hpp"
+
+namespace splatkiln {
+
+struct WorldGaussian {
+  Double3 centre;
+  std::array<Double3, 3> axes;  // unit vectors
+  Double3 sigma;
+  Double3 half_extent;  // of the 3-sigma box
+};
+
+SPLATKILN_HD inline Double3 world_position(const Splat& splat) {
+  return {-splat.position[0], -splat.position[1], splat.position[2]};
+}
+
+SPLATKILN_HD inline WorldGaussian world_gaussian(const Splat& splat) {
+  const double w = splat.rotation[0];
+  const double x = splat.rotation[1];
+  const double y = splat.rotation[2];
+  const double z = splat.rotation[3];
+  const double s = 2 / (w * w + x * x + y * y + z * z);
+  // The columns of the rotation matrix, with x and y negated.
+  WorldGaussian gaussian{world_position(splat),
+                         {{{s * (y * y + z * z) - 1, -s * (x * y + w * z), s * (x * z - w * y)},
+                           {-s * (x * y - w * z), s * (x * x + z * z) - 1, s * (y * z + w * x)},
+                           {-s * (x * z + w * y), -s * (y * z - w * x), 1 - s * (x * x + y * y)}}},
+                         {},
+                         {}};
+  for (int i = 0; i < 3; ++i) {
+    gaussian.sigma[i] = portable_exp(splat.log_scale[i]);
+    for (int axis = 0; axis < 3; ++axis) {
+      // The reference's matrix is in floats, and sceneBounds shows it.
+      const double share = fabsf(static_cast<float>(gaussian.axes[i][axis]));
+      gaussian.half_extent[axis] += share * (gaussian.sigma[i] * 3);
+    }
+  }
+  return gaussian;
+}
+
+SPLATKILN_HD inline Box<double> world_bounds(const Splat& splat) {
+  const WorldGaussian gaussian = world_gaussian(splat);
+  Box<double> box;
+  for (int axis = 0; axis < 3; ++axis) {
+    box.min[axis] = gaussian.centre[axis] - gaussian.half_extent[axis];
+    box.max[axis] = gaussian.centre[axis] + gaussian.half_extent[axis];
+  }
+  return box;
+}
+
+// Turns splats into footprints for one grid and one opacity threshold.
+class FootprintMaker {
+ public:
+  FootprintMaker(const VoxelGrid& grid, double solid_opacity)
+      : voxels_per_unit_(1 / grid.voxel_size) {
+    for (int axis = 0; axis < 3; ++axis) {
+      first_voxel_[axis] = grid.first_block[axis] * kBlockSide;
+      last_voxel_[axis] = grid.blocks[axis] * kBlockSide - 1;
+    }
+    // Opacity 1 - exp(-sum) reaches t where the sum reaches -ln(1 - t).
+    const double t = static_cast<float>(lesser(solid_opacity, 1.0));
+    threshold_ = t == 0 ? Threshold::kZero : t == 1 ? Threshold::kUnreachable : Threshold::kUsual;
+    if (threshold_ == Threshold::kUsual) {
+      log_solid_sum_ = portable_log(t < 1e-8 ? t : -portable_log(1 - t));
+    }
+  }
+
+  SPLATKILN_HD Footprint operator()(const Splat& splat) const {
+    const WorldGaussian gaussian = world_gaussian(splat);
+    Footprint footprint{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const double centre = gaussian.centre[axis] * voxels_per_unit_ - first_voxel_[axis];
+      const double extent = gaussian.half_extent[axis] * voxels_per_unit_;
+      double first = ceil(centre - extent) - 1;
+      double last = floor(centre + extent);
+      if (threshold_ == Threshold::kZero) {
+        first = floor(first / kReferenceTile) * kReferenceTile;
+        last = floor(last / kReferenceTile) * kReferenceTile + (kReferenceTile - 1);
+      }
+      footprint.first[axis] = static_cast<float>(greater(first, 0.0));
+      footprint.last[axis] = static_cast<float>(lesser(last, last_voxel_[axis]));
+      footprint.centre[axis] = static_cast<float>(floor(centre));
+      footprint.centre_fraction[axis] = static_cast<float>(centre - floor(centre));
+    }
+    // With no axes and a peak of 0, the whole box is solid.
+    if (threshold_ == Threshold::kZero) return footprint;
+
+    for (int i = 0; i < 3; ++i) {
+      const double scale =
+          kSqrtHalfLog2E / greater(gaussian.sigma[i] * voxels_per_unit_, kThinnestSigma);
+      for (int axis = 0; axis < 3; ++axis) {
+        footprint.axes[i][axis] = static_cast<float>(gaussian.axes[i][axis] * scale);
+      }
+    }
+    const double log_opacity = -portable_log(1 + portable_exp(-splat.opacity_logit));
+    footprint.peak = threshold_ == Threshold::kUnreachable
+                         ? kNoDensity
+                         : static_cast<float>((log_opacity - log_solid_sum_) * kLog2E);
+    return footprint;
+  }
+
+ private:
+  enum class Threshold { kUsual, kZero, kUnreachable };
+
+  // At opacity 0 the reference fills each of its tiles that a splat's box touches.
+  static constexpr double kReferenceTile = 64;
+  // In voxels. Floats cannot place a thinner splat's plane, and a 2DGS splat has no thickness.
+  static constexpr double kThinnestSigma = 0x1p-17;
+  static constexpr double kSqrtHalfLog2E = 0.8493218002880191;
+
+  double voxels_per_unit_;
+  Double3 first_voxel_{};
+  Double3 last_voxel_{};
+  double log_solid_sum_ = 0;
+  Threshold threshold_;
+};
+
+}  // namespace splatkiln

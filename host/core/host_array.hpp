@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace splatkiln {
+
+// Cache-line aligned, and in huge pages where the size warrants it. Throws std::bad_alloc.
+void* allocate_host_bytes(size_t bytes);
+
+// A fixed-size array whose elements start uninitialized: std::vector would fill hundreds of
+// megabytes on one thread, just before all threads overwrite them.
+template <class T>
+class HostArray {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  HostArray() = default;
+  explicit HostArray(size_t size)
+      : data_(static_cast<T*>(allocate_host_bytes(size * sizeof(T)))), size_(size) {}
+  HostArray(HostArray&& other) noexcept
+      : data_(std::move(other.data_)), size_(std::exchange(other.size_, 0)) {}
+  HostArray& operator=(HostArray&& other) noexcept {
+    data_ = std::move(other.data_);
+    size_ = std::exchange(other.size_, 0);
+    return *this;
+  }
+
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  T* data() { return data_.get(); }
+  [[nodiscard]] const T* data() const { return data_.get(); }
+  T& operator[](size_t index) { return data()[index]; }
+  const T& operator[](size_t index) const { return data()[index]; }
+  std::span<T> span() { return {data(), size_}; }
+  [[nodiscard]] std::span<const T> span() const { return {data(), size_}; }
+
+  // Forgets the elements from `size` on; the memory stays.
+  void truncate(size_t size) { size_ = size; }
+
+ private:
+  struct Free {
+    void operator()(T* data) const { std::free(data); }
+  };
+  std::unique_ptr<T, Free> data_;
+  size_t size_ = 0;
+};
+
+}  // namespace splatkiln

@@ -1,0 +1,41 @@
+#include "core/parallel.hpp"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "core/portable.hpp"
+
+namespace splatkiln {
+
+int available_threads() { return tbb::info::default_concurrency(); }
+
+void with_threads(int threads, const std::function<void()>& work) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  static_cast<size_t>(threads));
+  tbb::task_arena(threads).execute(work);
+}
+
+size_t thread_count() { return static_cast<size_t>(tbb::this_task_arena::max_concurrency()); }
+
+size_t thread_index() {
+  // Negative on a thread that has not yet run a parallel loop; it will take the first place.
+  return static_cast<size_t>(std::max(0, tbb::this_task_arena::current_thread_index()));
+}
+
+void parallel_for(size_t count, const std::function<void(size_t)>& body) {
+  if (count == 1) return body(0);
+  tbb::parallel_for(size_t{0}, count, body, tbb::simple_partitioner());
+}
+
+void parallel_pieces(size_t count, size_t piece_size,
+                     const std::function<void(size_t, size_t)>& body) {
+  parallel_for(ceil_div(count, piece_size), [&](size_t piece) {
+    body(piece * piece_size, std::min(count, (piece + 1) * piece_size));
+  });
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,26 @@
+// Loops over all of the job's threads. TBB stays behind these, out of every other file's build.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace splatkiln {
+
+// The cores that this process may run on.
+int available_threads();
+
+// Runs `work` with exactly `threads` threads serving the loops below.
+void with_threads(int threads, const std::function<void()>& work);
+
+// The number of threads that serve the caller's loops, and the caller's place among them.
+size_t thread_count();
+size_t thread_index();
+
+// Calls `body(i)` for each i below `count`. Calls may nest, and exceptions reach the caller.
+void parallel_for(size_t count, const std::function<void(size_t)>& body);
+
+// Calls `body(begin, end)` for each piece of [0, count); piece i starts at i * piece_size.
+void parallel_pieces(size_t count, size_t piece_size,
+                     const std::function<void(size_t, size_t)>& body);
+
+}  // namespace splatkiln

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace splatkiln {
+
+enum class Stage { kRead, kDeviceStart, kSort, kPack, kRasterize, kCleanup, kOctree, kWrite };
+
+// These are also keys of the report.
+inline constexpr std::array<std::string_view, 8> kStageNames = {
+    "read", "device_start", "sort", "pack", "rasterize", "cleanup", "octree", "write"};
+
+constexpr std::string_view stage_name(Stage stage) {
+  return kStageNames[static_cast<size_t>(stage)];
+}
+
+// What a GPU did during a stage, timed on the GPU.
+struct GpuUse {
+  double kernel_seconds = 0;
+  double transfer_seconds = 0;
+  uint64_t peak_memory_bytes = 0;
+};
+
+// Hears how a job advances. The base class ignores it all.
+class Progress {
+ public:
+  virtual ~Progress() = default;
+
+  // Also ends the stage before.
+  virtual void begin(Stage /*stage*/) {}
+
+  // Another `share` of the current stage is done. Any thread may call it.
+  virtual void advance(double /*share*/) {}
+
+  // At the end of each stage that ran on a GPU.
+  virtual void used_gpu(const GpuUse& /*use*/) {}
+};
+
+}  // namespace splatkiln

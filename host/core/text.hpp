@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace splatkiln {
+
+// The program's name and version, as files and reports state it.
+inline constexpr std::string_view kGenerator = "splatkiln " SPLATKILN_VERSION;
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+// Control characters become spaces, so that users' text cannot end a line or steer a terminal.
+inline std::string on_one_line(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(),
+      [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; }, ' ');
+  return text;
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,92 @@
+#include "core/voxel_grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/cube.hpp"
+#include "core/error.hpp"
+
+namespace splatkiln {
+namespace {
+
+// The rasterizers bin and evaluate below this level, so the root is never smaller.
+constexpr int kMinRootLevel = 4;
+// Farther out, a double no longer places a splat within a thousandth of a voxel.
+constexpr double kFarthestBlock = 0x1p40;
+
+int level_covering(uint32_t blocks) { return static_cast<int>(std::bit_width(blocks - 1)); }
+
+[[noreturn]] void refuse_width(const char* subject, double blocks) {
+  throw LimitError(fmt::format(
+      "{} {:.7g} voxels, and the voxel format holds {} a side; raise --voxel-size, or remove "
+      "distant and giant splats",
+      subject, blocks * kBlockSide, kBlockSide << kMaxOctreeDepth));
+}
+
+}  // namespace
+
+VoxelGrid VoxelGrid::around(const Box<double>& scene_bounds, double voxel_size) {
+  VoxelGrid grid{scene_bounds.empty() ? Box<double>{{}, {}} : scene_bounds, voxel_size, {}, {},
+                 kMinRootLevel};
+  const double block_size = kBlockSide * voxel_size;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double first = std::floor(grid.scene_bounds.min[axis] / block_size);
+    const double blocks = std::ceil(grid.scene_bounds.max[axis] / block_size) - first;
+    if (blocks > 1 << kMaxCubeLevel) refuse_width("the scene spans", blocks);
+    if (std::abs(first) > kFarthestBlock) {
+      throw LimitError(
+          fmt::format("the scene lies {:.3g} units from the origin, too far for voxels of size {}; "
+                      "move it nearer, or raise --voxel-size",
+                      std::abs(grid.scene_bounds.min[axis]), voxel_size));
+    }
+    grid.first_block[axis] = first;
+    // A flat scene on a block boundary still needs a layer of blocks.
+    grid.blocks[axis] = std::max(1U, static_cast<uint32_t>(blocks));
+    grid.root_level = std::max(grid.root_level, level_covering(grid.blocks[axis]));
+  }
+  return grid;
+}
+
+Box<double> VoxelGrid::bounds() const {
+  const double block_size = kBlockSide * voxel_size;
+  Box<double> box;
+  for (int axis = 0; axis < 3; ++axis) {
+    box.min[axis] = first_block[axis] * block_size;
+    box.max[axis] = (first_block[axis] + blocks[axis]) * block_size;
+  }
+  return box;
+}
+
+Box<double> VoxelGrid::bounds_of(const Box<uint32_t>& block_box) const {
+  // The reference's order of operations, which shows in the header's last digits.
+  const double block_size = kBlockSide * voxel_size;
+  Box<double> box = bounds();
+  for (int axis = 0; axis < 3; ++axis) {
+    box.min[axis] += block_box.min[axis] * block_size;
+    box.max[axis] = box.min[axis] + (block_box.max[axis] - block_box.min[axis] + 1) * block_size;
+  }
+  return box;
+}
+
+int octree_depth(const Box<uint32_t>& block_box) {
+  uint32_t blocks = 2;
+  for (int axis = 0; axis < 3; ++axis) {
+    blocks = std::max(blocks, block_box.max[axis] - block_box.min[axis] + 1);
+  }
+  if (level_covering(blocks) > kMaxOctreeDepth) refuse_width("the solid voxels span", blocks);
+  return level_covering(blocks);
+}
+
+void check_octree_size(uint64_t nodes) {
+  if (nodes <= kMaxOctreeEntries) return;
+  throw LimitError(
+      fmt::format("the octree needs more than the {} nodes that the voxel format holds; raise "
+                  "--voxel-size (twice the size needs about a quarter of the nodes), or remove the "
+                  "sky and giant floaters",
+                  kMaxOctreeEntries));
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,51 @@
+// Where the voxels lie in the world, and what the voxel format can hold.
+#pragma once
+
+#include "core/host_array.hpp"
+#include "core/portable.hpp"
+
+namespace splatkiln {
+
+// Nodes and mixed blocks are indexed with 24 bits.
+inline constexpr uint64_t kMaxOctreeEntries = uint64_t{1} << 24;
+inline constexpr int kMaxOctreeDepth = 17;
+
+struct VoxelOptions {
+  double size = 0.05;
+  double opacity = 0.1;  // a voxel at least this opaque is solid
+};
+
+// Whole blocks around the scene, aligned with the world's origin.
+struct VoxelGrid {
+  Box<double> scene_bounds;
+  double voxel_size;
+  Double3 first_block;  // whole numbers, counted from the world's origin
+  UInt3 blocks;
+  int root_level;  // of a cube that covers the grid
+
+  // Throws LimitError if the scene spans too many blocks.
+  static VoxelGrid around(const Box<double>& scene_bounds, double voxel_size);
+
+  [[nodiscard]] Box<double> bounds() const;
+  // The bounds of a box of this grid's blocks, inclusive.
+  [[nodiscard]] Box<double> bounds_of(const Box<uint32_t>& block_box) const;
+};
+
+// The contents of a .voxel.json and its .voxel.bin.
+struct Octree {
+  Box<double> grid_bounds;
+  Box<double> scene_bounds;
+  double voxel_size = 0;
+  int depth = 1;
+  uint32_t interior_nodes = 0;
+  HostArray<uint32_t> nodes;
+  HostArray<uint64_t> mixed_blocks;
+};
+
+// The depth of the tree over a box of blocks. Throws LimitError if the format cannot hold it.
+int octree_depth(const Box<uint32_t>& block_box);
+
+// Throws LimitError if a tree with this many nodes, or more, cannot be stored.
+void check_octree_size(uint64_t nodes);
+
+}  // namespace splatkiln

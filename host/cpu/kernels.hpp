@@ -1,0 +1,65 @@
+// The CPU's inner loops, once for each instruction set. All of them give the same bits.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/cube.hpp"
+#include "core/density.hpp"
+#include "core/quantize.hpp"
+#include "core/scene.hpp"
+
+namespace splatkiln::cpu {
+
+// density_bounds for each octant of a cube. Not over-aligned: GCC 12 misplaces such return values.
+struct OctantBounds {
+  std::array<uint32_t, 8> least;
+  std::array<uint32_t, 8> greatest;
+};
+
+// The density of each voxel of a block, in the order of the mask's bits.
+struct alignas(64) BlockDensity {
+  std::array<uint32_t, kBlockVoxels> of_voxel;
+};
+
+// Some of a scene's footprints.
+struct SplatList {
+  const Footprint* footprints;
+  std::span<const uint32_t> indices;
+};
+
+// Their saturated sums cannot overflow before this many splats are added.
+inline constexpr size_t kMostSplatsPerAdd = 2048;
+
+struct Kernels {
+  std::string_view name;
+
+  // Whether every value is finite. Rows are 9 floats wide or more.
+  bool (*all_finite)(const FloatRows& rows);
+
+  // Writes rows.width bytes a row, and returns all_finite. A value that isn't gives any byte.
+  bool (*quantize_sh)(const FloatRows& rows, uint8_t* bytes);
+
+  // Packs the 1 to 256 splats that `order` names.
+  void (*pack_chunk)(const Splat* splats, std::span<const uint32_t> order, ChunkRanges& ranges,
+                     PackedSplat* packed);
+
+  // Returns the saturated sums over the list, for octants of `side` voxels. For each splat it
+  // writes a bit for each octant that it may add to, and its own bounds if `each` is not null.
+  OctantBounds (*bound_octants)(SplatList list, const Float3& corner, float side, uint8_t* reached,
+                                OctantBounds* each);
+
+  // Adds at most kMostSplatsPerAdd splats to a block, and saturates.
+  void (*add_to_block)(SplatList list, const Float3& corner, BlockDensity& density);
+
+  // The mask of the voxels with `units` or more.
+  uint64_t (*at_least)(const BlockDensity& density, uint32_t units);
+};
+
+// The kernels that this processor can run, fastest first. The last is always "portable".
+std::span<const Kernels* const> supported_kernels();
+
+// Plain loops over the functions in core/, which define what the others must give.
+const Kernels& portable_kernels();
+
+}  // namespace splatkiln::cpu

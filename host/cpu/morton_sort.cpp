@@ -1,0 +1,67 @@
+#include "cpu/morton_sort.hpp"
+
+#include <vector>
+
+#include "core/morton.hpp"
+#include "cpu/radix_sort.hpp"
+#include "cpu/thread_machine.hpp"
+
+namespace splatkiln::cpu {
+namespace {
+
+struct Coded {
+  uint32_t code;
+  uint32_t splat;
+};
+
+// Sorts `order` in place. The two scratch spans are as long as it is.
+void sort_run(const Splat* splats, std::span<uint32_t> order, std::span<Coded> coded,
+              std::span<Coded> spare) {
+  ThreadMachine machine;
+  const size_t count = order.size();
+  const MortonFrame frame = MortonFrame::around(machine.reduce(
+      count,
+      [=](size_t i) {
+        const Float3& position = splats[order[i]].position;
+        return Box<float>{position, position};
+      },
+      Box<float>{}, Enclose{}));
+  if (frame.is_point()) return;
+
+  machine.for_each(count, [=](size_t i) {
+    coded[i] = {frame.code(splats[order[i]].position), order[i]};
+  });
+  const std::span<const Coded> sorted =
+      radix_sort(coded, spare, kMortonBits, [](const Coded& item) { return item.code; });
+  machine.for_each(count, [=](size_t i) { order[i] = sorted[i].splat; });
+
+  // Every long run holds two consecutive multiples of this stride.
+  constexpr size_t kStride = kLongestFinalRun / 2;
+  std::vector<std::pair<size_t, size_t>> long_runs;
+  for (size_t probe = 0, done = 0; probe + kStride < count; probe += kStride) {
+    const uint32_t code = sorted[probe].code;
+    if (probe < done || sorted[probe + kStride].code != code) continue;
+    const size_t begin = first_where(done, probe, [&](size_t i) { return sorted[i].code == code; });
+    done = first_where(probe, count, [&](size_t i) { return sorted[i].code != code; });
+    if (done - begin > kLongestFinalRun) long_runs.emplace_back(begin, done - begin);
+  }
+  parallel_for(long_runs.size(), [&](size_t run) {
+    const auto [begin, length] = long_runs[run];
+    sort_run(splats, order.subspan(begin, length), coded.subspan(begin, length),
+             spare.subspan(begin, length));
+  });
+}
+
+}  // namespace
+
+HostArray<uint32_t> morton_order(std::span<const Splat> splats) {
+  HostArray<uint32_t> order(splats.size());
+  if (splats.empty()) return order;
+  ThreadMachine().for_each(order.size(), [&](size_t i) { order[i] = static_cast<uint32_t>(i); });
+  HostArray<Coded> coded(splats.size());
+  HostArray<Coded> spare(splats.size());
+  sort_run(splats.data(), order.span(), coded.span(), spare.span());
+  return order;
+}
+
+}  // namespace splatkiln::cpu

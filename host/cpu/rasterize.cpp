@@ -1,0 +1,230 @@
+// Top-down and depth first. A cube carries the splats that can reach it; bounds on their sum prove
+// most octants solid or empty, and only the others are split, so the cost follows the surface.
+#include "cpu/rasterize.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "core/cleanup.hpp"
+#include "cpu/leaf_rasterizer.hpp"
+
+namespace splatkiln::cpu {
+namespace {
+
+// The octants of a cube become tasks of their own if it is larger than this level (64 voxels),
+// or if it carries this many splats.
+constexpr int kLargestTaskLevel = 4;
+constexpr size_t kMostSplatsInTask = 8192;
+
+struct Cell {
+  uint64_t name;
+  uint64_t mask;
+};
+
+// A cube still to be decided, and the splats that can reach it.
+struct Region {
+  Cube cube;
+  std::span<const uint32_t> splats;
+  std::span<const BinnedSplat> binned;  // in the bins inside it; they join at kBinLevel
+};
+
+// A region's octants, judged.
+class Octants {
+ public:
+  void judge(const Region& region, const Footprint* footprints, const Kernels& kernels) {
+    region_ = region;
+    if (region.cube.level() == kBinLevel && !region.binned.empty()) {
+      joined_.assign(region.splats.begin(), region.splats.end());
+      for (const BinnedSplat& entry : region.binned) joined_.push_back(entry.splat);
+      region_.splats = joined_;
+      region_.binned = {};
+    }
+    if (reached_.size() < region_.splats.size()) reached_.resize(region_.splats.size());
+    sums_ = kernels.bound_octants({footprints, region_.splats}, region.cube.first_voxel(),
+                                  static_cast<float>(region.cube.child(0).side_in_voxels()),
+                                  reached_.data(), nullptr);
+  }
+
+  [[nodiscard]] size_t splat_count() const { return region_.splats.size(); }
+
+  [[nodiscard]] bool is_solid(uint32_t octant) const {
+    return sums_.least[octant] == kSolidDensity;
+  }
+
+  [[nodiscard]] bool is_open(uint32_t octant) const {
+    return !is_solid(octant) &&
+           (sums_.greatest[octant] == kSolidDensity || !binned_in(octant).empty());
+  }
+
+  // The result's splats lie in `storage`.
+  Region region_of(uint32_t octant, std::vector<uint32_t>& storage) const {
+    if (storage.size() < splat_count()) storage.resize(splat_count());
+    size_t kept = 0;
+    for (size_t i = 0; i < splat_count(); ++i) {
+      storage[kept] = region_.splats[i];
+      kept += reached_[i] >> octant & 1U;
+    }
+    return {region_.cube.child(octant), {storage.data(), kept}, binned_in(octant)};
+  }
+
+ private:
+  [[nodiscard]] std::span<const BinnedSplat> binned_in(uint32_t octant) const {
+    const Cube child = region_.cube.child(octant);
+    const auto first_from = [&](uint64_t name) {
+      return first_where(0, region_.binned.size(),
+                         [&](size_t i) { return region_.binned[i].cube().name >= name; });
+    };
+    const size_t begin = first_from(child.first_name());
+    return region_.binned.subspan(begin, first_from(child.last_name()) - begin);
+  }
+
+  Region region_{};
+  OctantBounds sums_{};
+  std::vector<uint32_t> joined_;
+  std::vector<uint8_t> reached_;
+};
+
+// Rasterizes small regions on one thread, without allocating once its buffers have grown.
+class Worker {
+ public:
+  Worker(const Footprint* footprints, const Kernels& kernels)
+      : footprints_(footprints), kernels_(kernels), leaf_(kernels) {}
+
+  // The cells are in Morton order, and valid until the next call.
+  std::span<const Cell> rasterize(const Region& region) {
+    cells_.clear();
+    descend(region);
+    return cells_;
+  }
+
+ private:
+  void descend(const Region& region) {
+    const size_t first = cells_.size();
+    const int level = region.cube.level();
+    if (level == 1) {
+      const auto masks = leaf_.rasterize({footprints_, region.splats}, region.cube.first_voxel());
+      for (uint32_t octant = 0; octant < 8; ++octant) {
+        if (masks[octant] != 0) cells_.push_back({region.cube.child(octant).name, masks[octant]});
+      }
+    } else {
+      Octants& octants = octants_[level];
+      octants.judge(region, footprints_, kernels_);
+      for (uint32_t octant = 0; octant < 8; ++octant) {
+        if (octants.is_solid(octant)) cells_.push_back({region.cube.child(octant).name, kFullMask});
+        if (octants.is_open(octant)) descend(octants.region_of(octant, child_splats_[level]));
+      }
+    }
+    join_if_solid(region.cube, first);
+  }
+
+  void join_if_solid(Cube cube, size_t first) {
+    if (cells_.size() - first != 8) return;
+    for (uint32_t octant = 0; octant < 8; ++octant) {
+      const Cell& cell = cells_[first + octant];
+      if (cell.mask != kFullMask || cell.name != cube.child(octant).name) return;
+    }
+    cells_.resize(first);
+    cells_.push_back({cube.name, kFullMask});
+  }
+
+  const Footprint* footprints_;
+  const Kernels& kernels_;
+  LeafRasterizer leaf_;
+  std::array<Octants, kLargestTaskLevel + 1> octants_;
+  std::array<std::vector<uint32_t>, kLargestTaskLevel + 1> child_splats_;
+  std::vector<Cell> cells_;
+};
+
+// Splits large regions into tasks and collects what the workers find.
+class Descent {
+ public:
+  Descent(const Footprint* footprints, const Kernels& kernels, Progress& progress)
+      : footprints_(footprints),
+        kernels_(kernels),
+        progress_(progress),
+        workers_(thread_count(), Worker(footprints, kernels)) {}
+
+  // `share` is the part of the whole work that the region is guessed to be.
+  void rasterize(const Region& region, double share) {
+    const int level = region.cube.level();
+    const size_t splats = region.splats.size() + region.binned.size();
+    if (level == 1 || (level <= kLargestTaskLevel && splats <= kMostSplatsInTask)) {
+      keep(workers_[thread_index()].rasterize(region));
+      return progress_.advance(share);
+    }
+
+    Octants octants;
+    octants.judge(region, footprints_, kernels_);
+    std::array<std::vector<uint32_t>, 8> storage;
+    std::vector<Region> open;
+    size_t total_weight = 0;
+    for (uint32_t octant = 0; octant < 8; ++octant) {
+      const Cell solid{region.cube.child(octant).name, kFullMask};
+      if (octants.is_solid(octant)) keep({&solid, 1});
+      if (!octants.is_open(octant)) continue;
+      open.push_back(octants.region_of(octant, storage[octant]));
+      total_weight += weight(open.back());
+    }
+    if (open.empty()) progress_.advance(share);
+    parallel_for(open.size(), [&](size_t i) {
+      rasterize(open[i],
+                share * static_cast<double>(weight(open[i])) / static_cast<double>(total_weight));
+    });
+  }
+
+  Cells<ThreadMachine> take_cells() {
+    std::sort(runs_.begin(), runs_.end(),
+              [](const auto& a, const auto& b) { return a.front().name < b.front().name; });
+    std::vector<size_t> starts{0};
+    for (const auto& run : runs_) starts.push_back(starts.back() + run.size());
+    Cells<ThreadMachine> cells{HostArray<uint64_t>(starts.back()),
+                               HostArray<uint64_t>(starts.back())};
+    parallel_pieces(runs_.size(), 64, [&](size_t begin, size_t end) {
+      size_t next = starts[begin];
+      for (size_t run = begin; run < end; ++run) {
+        for (const Cell& cell : std::exchange(runs_[run], {})) {
+          cells.names[next] = cell.name;
+          cells.masks[next++] = cell.mask;
+        }
+      }
+    });
+    return cells;
+  }
+
+ private:
+  // A splat that starts at the root takes about as long as this many binned ones.
+  static size_t weight(const Region& region) {
+    return 256 * region.splats.size() + region.binned.size();
+  }
+
+  void keep(std::span<const Cell> cells) {
+    if (cells.empty()) return;
+    const auto mixed = std::count_if(cells.begin(), cells.end(),
+                                     [](const Cell& cell) { return stays_mixed(cell.mask); });
+    check_octree_size(mixed_blocks_ += static_cast<uint64_t>(mixed));
+    std::vector<Cell> run(cells.begin(), cells.end());
+    const std::lock_guard lock(runs_mutex_);
+    runs_.push_back(std::move(run));
+  }
+
+  const Footprint* footprints_;
+  const Kernels& kernels_;
+  Progress& progress_;
+  std::vector<Worker> workers_;
+  std::atomic<uint64_t> mixed_blocks_ = 0;
+  std::mutex runs_mutex_;
+  std::vector<std::vector<Cell>> runs_;  // each covers its own stretch of the Morton curve
+};
+
+}  // namespace
+
+Cells<ThreadMachine> rasterize_cells(const SplatBins& bins, int root_level, const Kernels& kernels,
+                                     Progress& progress) {
+  Descent descent(bins.footprints.data(), kernels, progress);
+  descent.rasterize({Cube::root(root_level), bins.large, bins.binned.span()}, 1);
+  return descent.take_cells();
+}
+
+}  // namespace splatkiln::cpu

@@ -1,0 +1,36 @@
+// Sorts footprints for the descent: small ones go straight to the few cubes that they touch.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/cube.hpp"
+#include "core/density.hpp"
+#include "core/host_array.hpp"
+#include "core/splat.hpp"
+#include "core/voxel_grid.hpp"
+
+namespace splatkiln::cpu {
+
+// Bins are cubes of 32 voxels.
+inline constexpr int kBinLevel = 3;
+
+struct BinnedSplat {
+  uint64_t bin;  // the Morton code of the bin among the bins
+  uint32_t splat;
+
+  [[nodiscard]] Cube cube() const { return {(bin << 1 | 1) << 3 * kBinLevel}; }
+};
+
+struct SplatBins {
+  HostArray<Footprint> footprints;
+  std::vector<uint32_t> large;    // these start at the root
+  HostArray<BinnedSplat> binned;  // sorted by bin
+};
+
+// The bounds of all splats' 3-sigma boxes, in the world frame.
+Box<double> scene_bounds(std::span<const Splat> splats);
+
+SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid, double solid_opacity);
+
+}  // namespace splatkiln::cpu

@@ -1,0 +1,82 @@
+// The machine of core/cells.hpp that is the CPU's threads.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/host_array.hpp"
+#include "core/parallel.hpp"
+#include "core/portable.hpp"
+
+namespace splatkiln::cpu {
+
+class ThreadMachine {
+ public:
+  template <class T>
+  using Array = HostArray<T>;
+  template <class T>
+  using Span = std::span<T>;
+
+  template <class T>
+  HostArray<T> array(size_t count) {
+    return HostArray<T>(count);
+  }
+
+  template <class T>
+  HostArray<T> zeros(size_t count) {
+    HostArray<T> values(count);
+    for_each(count, [&](size_t i) { values[i] = T{}; });
+    return values;
+  }
+
+  template <class Body>
+  void for_each(size_t count, const Body& body) {
+    parallel_pieces(count, kPiece, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) body(i);
+    });
+  }
+
+  template <class T, class Map, class Join>
+  T reduce(size_t count, const Map& map, const T& identity, const Join& join) {
+    const std::vector<T> parts = reduce_pieces(count, map, identity, join);
+    return std::accumulate(parts.begin(), parts.end(), identity, join);
+  }
+
+  template <class T>
+  T exclusive_scan(HostArray<T>& values) {
+    std::vector<T> starts = reduce_pieces(
+        values.size(), [&](size_t i) { return values[i]; }, T{0}, std::plus<T>());
+    T total = 0;
+    for (T& start : starts) total += std::exchange(start, total);
+    parallel_pieces(values.size(), kPiece, [&](size_t begin, size_t end) {
+      T sum = starts[begin / kPiece];
+      for (size_t i = begin; i < end; ++i) sum += std::exchange(values[i], sum);
+    });
+    return total;
+  }
+
+  template <class T>
+  HostArray<T> to_host(HostArray<T>&& values) {
+    return std::move(values);
+  }
+
+ private:
+  // Tens of microseconds of the lightest work, against about one to hand a piece to a thread.
+  static constexpr size_t kPiece = 8192;
+
+  template <class T, class Map, class Join>
+  std::vector<T> reduce_pieces(size_t count, const Map& map, const T& identity, const Join& join) {
+    std::vector<T> parts(ceil_div(count, kPiece), identity);
+    parallel_pieces(count, kPiece, [&](size_t begin, size_t end) {
+      T part = identity;
+      for (size_t i = begin; i < end; ++i) part = join(part, map(i));
+      parts[begin / kPiece] = part;
+    });
+    return parts;
+  }
+};
+
+}  // namespace splatkiln::cpu

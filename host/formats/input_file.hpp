@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "formats/file_descriptor.hpp"
+
+namespace splatkiln {
+
+// A regular file that many threads read at once. It is not mapped: a mapping would count toward
+// the process's memory, and would turn a file that shrinks or a failing disk into a crash.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] uint64_t size() const { return size_; }
+
+  // Reads exactly `bytes`.
+  void read(uint64_t offset, size_t bytes, void* destination) const;
+
+  // Throws an Error that names this file.
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+ private:
+  std::string path_;
+  FileDescriptor descriptor_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace splatkiln

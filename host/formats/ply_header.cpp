@@ -1,0 +1,280 @@
+#include "formats/ply_header.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cstring>
+#include <optional>
+
+#include "core/splat.hpp"
+#include "core/text.hpp"
+
+namespace splatkiln {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the formats' records are used as is");
+
+constexpr size_t kFirstReadBytes = size_t{8} << 10;
+constexpr size_t kMaxHeaderBytes = size_t{4} << 20;
+// They keep a batch of rows small, and the search for doubled names short.
+constexpr size_t kMaxProperties = 2048;
+constexpr size_t kMaxElements = 256;
+constexpr std::string_view kSpace = " \t\r\f\v";
+
+struct TypeName {
+  std::string_view classic;
+  std::string_view sized;
+  size_t bytes;
+};
+
+// In the order of PlyType.
+constexpr std::array<TypeName, 8> kTypeNames{{{"char", "int8", 1},
+                                              {"uchar", "uint8", 1},
+                                              {"short", "int16", 2},
+                                              {"ushort", "uint16", 2},
+                                              {"int", "int32", 4},
+                                              {"uint", "uint32", 4},
+                                              {"float", "float32", 4},
+                                              {"double", "float64", 8}}};
+
+template <class T>
+double load(const std::byte* place, bool big_endian) {
+  std::array<std::byte, sizeof(T)> bytes{};
+  memcpy(bytes.data(), place, sizeof(T));
+  if (big_endian) std::reverse(bytes.begin(), bytes.end());
+  return bits_as<T>(bytes);
+}
+
+template <class Named>
+const Named* find_named(const std::vector<Named>& all, std::string_view name) {
+  const auto found =
+      std::find_if(all.begin(), all.end(), [&](const Named& one) { return one.name == name; });
+  return found == all.end() ? nullptr : &*found;
+}
+
+std::string_view take_word(std::string_view& line) {
+  line.remove_prefix(std::min(line.size(), line.find_first_not_of(kSpace)));
+  const std::string_view word = line.substr(0, line.find_first_of(kSpace));
+  line.remove_prefix(word.size());
+  return word;
+}
+
+// Enough of a word to find it by, for a message.
+std::string_view excerpt(std::string_view word) { return word.substr(0, 40); }
+
+[[noreturn]] void refuse_other_content(const InputFile& file, std::string_view start) {
+  const std::string lower = lower_case(start.substr(0, 256));
+  if (start.empty()) file.refuse("the file is empty; export or download the scene again");
+  if (start.starts_with("\x1f\x8b")) file.refuse("this is a gzip file, not a PLY; unpack it first");
+  if (lower.starts_with("version https://git-lfs")) {
+    file.refuse("this is a Git LFS pointer, not a PLY; run 'git lfs pull' to get the scene");
+  }
+  if (lower.find("<html") != std::string::npos || lower.starts_with("<!doctype html")) {
+    file.refuse("this is an HTML page, not a PLY; download the scene again");
+  }
+  file.refuse("this is not a PLY file: it doesn't start with 'ply'; export the scene as PLY");
+}
+
+// Hands out the header's lines, reading no more of the file than they need.
+class HeaderLines {
+ public:
+  explicit HeaderLines(const InputFile& file) : file_(file) {
+    read_more();
+    if (text_.starts_with("\xef\xbb\xbf")) position_ = 3;
+    std::string_view first_line = std::string_view(text_).substr(position_);
+    first_line = first_line.substr(0, first_line.find('\n'));
+    if (take_word(first_line) != "ply") refuse_other_content(file, text_);
+    next();
+  }
+
+  // Valid until the next call.
+  std::string_view next() {
+    while (text_.find('\n', position_) == std::string::npos) {
+      if (text_.size() == file_.size()) {
+        file_.refuse("the file is truncated: it ends before end_header; copy or export it again");
+      }
+      if (text_.size() == kMaxHeaderBytes) {
+        file_.refuse("there is no end_header in the first 4 MiB; export the scene again");
+      }
+      read_more();
+    }
+    const size_t begin = std::exchange(position_, text_.find('\n', position_) + 1);
+    ++number_;
+    std::string_view line = std::string_view(text_).substr(begin, position_ - begin - 1);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    return line;
+  }
+
+  [[nodiscard]] size_t bytes_taken() const { return position_; }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    file_.refuse(fmt::format("header line {}: {}; export the scene again", number_, reason));
+  }
+
+ private:
+  void read_more() {
+    const size_t had = text_.size();
+    text_.resize(std::min({std::max(kFirstReadBytes, 2 * had), kMaxHeaderBytes, file_.size()}));
+    file_.read(had, text_.size() - had, text_.data() + had);
+  }
+
+  const InputFile& file_;
+  std::string text_;
+  size_t position_ = 0;
+  int number_ = 0;
+};
+
+class HeaderParser {
+ public:
+  explicit HeaderParser(const InputFile& file) : file_(file), lines_(file) {}
+
+  PlyHeader parse() {
+    for (;;) {
+      std::string_view line = lines_.next();
+      const std::string_view keyword = take_word(line);
+      if (keyword == "end_header") break;
+      if (keyword == "comment") {
+        header_.comments.emplace_back(line.substr(line.empty() ? 0 : 1));
+      } else if (keyword == "format") {
+        parse_format(line);
+      } else if (keyword == "element") {
+        parse_element(line);
+      } else if (keyword == "property") {
+        parse_property(line);
+      } else if (!keyword.empty() && keyword != "obj_info") {
+        lines_.refuse(fmt::format("'{}' is no PLY keyword", excerpt(keyword)));
+      }
+    }
+    locate_elements();
+    return std::move(header_);
+  }
+
+ private:
+  void parse_format(std::string_view line) {
+    const std::string_view format = take_word(line);
+    if (format == "ascii") {
+      file_.refuse("this is an ASCII PLY, and splatkiln reads binary ones; save it as binary");
+    }
+    if (format != "binary_little_endian" && format != "binary_big_endian") {
+      lines_.refuse(fmt::format("'{}' is no PLY format", excerpt(format)));
+    }
+    big_endian_ = format == "binary_big_endian";
+  }
+
+  void parse_element(std::string_view line) {
+    if (!big_endian_) lines_.refuse("an element comes before the format line");
+    PlyElement element;
+    element.name = take_word(line);
+    const std::string_view count = take_word(line);
+    const auto [end, error] = std::from_chars(count.begin(), count.end(), element.count);
+    if (error != std::errc() || end != count.end()) {
+      lines_.refuse(fmt::format("'{}' is not a valid count", excerpt(count)));
+    }
+    if (header_.find(element.name) != nullptr) {
+      lines_.refuse(fmt::format("element '{}' is declared twice", excerpt(element.name)));
+    }
+    if (header_.elements.size() == kMaxElements) {
+      lines_.refuse(fmt::format("there are over {} elements", kMaxElements));
+    }
+    header_.elements.push_back(std::move(element));
+  }
+
+  void parse_property(std::string_view line) {
+    if (header_.elements.empty()) lines_.refuse("a property comes before any element");
+    PlyElement& element = header_.elements.back();
+    const std::string_view type_name = take_word(line);
+    if (type_name == "list") {
+      if (element.count == 0) return;
+      file_.refuse(fmt::format(
+          "element '{}' holds lists, as a mesh does, and splatkiln reads only rows of fixed size; "
+          "export the splats without it",
+          excerpt(element.name)));
+    }
+    const auto* type = std::find_if(kTypeNames.begin(), kTypeNames.end(), [&](const TypeName& one) {
+      return one.classic == type_name || one.sized == type_name;
+    });
+    if (type == kTypeNames.end()) {
+      lines_.refuse(fmt::format("'{}' is no PLY type", excerpt(type_name)));
+    }
+    const std::string_view name = take_word(line);
+    if (name.empty()) lines_.refuse("the property has no name");
+    if (element.find(name) != nullptr) {
+      lines_.refuse(fmt::format("property '{}' is declared twice", excerpt(name)));
+    }
+    if (element.properties.size() == kMaxProperties) {
+      lines_.refuse(fmt::format("the element has over {} properties", kMaxProperties));
+    }
+    element.properties.push_back({std::string(name),
+                                  static_cast<PlyType>(type - kTypeNames.begin()), element.row_bytes,
+                                  *big_endian_});
+    element.row_bytes += type->bytes;
+  }
+
+  void locate_elements() {
+    const PlyElement* vertex = header_.find("vertex");
+    if (vertex == nullptr || vertex->count == 0 || vertex->row_bytes == 0) {
+      file_.refuse("the file holds no splats; export the scene again");
+    }
+    uint64_t offset = lines_.bytes_taken();
+    for (PlyElement& element : header_.elements) {
+      element.file_offset = offset;
+      if (element.row_bytes == 0) continue;
+      const uint64_t rows_present = (file_.size() - offset) / element.row_bytes;
+      if (element.count > rows_present) {
+        file_.refuse(fmt::format(
+            "the file is truncated: its header declares {} '{}' rows, but it ends after {}; copy "
+            "or export it again",
+            element.count, excerpt(element.name), rows_present));
+      }
+      offset += element.count * element.row_bytes;
+    }
+    // A few bytes are padding or a final newline. A whole row may be a splat that would be lost.
+    if (file_.size() - offset >= vertex->row_bytes) {
+      file_.refuse(fmt::format(
+          "the header declares {} splats, but {} more bytes follow them; correct the count, or "
+          "export the scene again",
+          vertex->count, file_.size() - offset));
+    }
+    if (vertex->count > kMaxSplats) {
+      file_.refuse(fmt::format("{} splats are too many: the limit is {}; split the scene",
+                               vertex->count, kMaxSplats));
+    }
+  }
+
+  const InputFile& file_;
+  HeaderLines lines_;
+  PlyHeader header_;
+  std::optional<bool> big_endian_;
+};
+
+}  // namespace
+
+double PlyProperty::value_in(const std::byte* row) const {
+  const std::byte* place = row + offset;
+  switch (type) {
+    case PlyType::kInt8: return load<int8_t>(place, big_endian);
+    case PlyType::kUint8: return load<uint8_t>(place, big_endian);
+    case PlyType::kInt16: return load<int16_t>(place, big_endian);
+    case PlyType::kUint16: return load<uint16_t>(place, big_endian);
+    case PlyType::kInt32: return load<int32_t>(place, big_endian);
+    case PlyType::kUint32: return load<uint32_t>(place, big_endian);
+    case PlyType::kFloat: return load<float>(place, big_endian);
+    case PlyType::kDouble: break;
+  }
+  return load<double>(place, big_endian);
+}
+
+const PlyProperty* PlyElement::find(std::string_view property) const {
+  return find_named(properties, property);
+}
+
+const PlyElement* PlyHeader::find(std::string_view element) const {
+  return find_named(elements, element);
+}
+
+PlyHeader read_ply_header(const InputFile& file) { return HeaderParser(file).parse(); }
+
+}  // namespace splatkiln

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "core/voxel_grid.hpp"
+#include "formats/output_file.hpp"
+
+namespace splatkiln {
+
+// Version 1.1 of the voxel format: the .voxel.json and the .voxel.bin.
+void write_voxels(const Octree& octree, OutputFile& header, OutputFile& data);
+
+// A finite number as JavaScript prints it, which makes the header the reference's to the letter.
+std::string javascript_number(double number);
+
+}  // namespace splatkiln

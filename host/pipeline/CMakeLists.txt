@@ -1,0 +1,5 @@
+splatkiln_add_layer(splatkiln_pipeline device.cpp job.cpp job_outputs.cpp load_scene.cpp report.cpp)
+# A program links one implementation of splatkiln_cuda_api after this library.
+target_link_libraries(splatkiln_pipeline
+  PUBLIC splatkiln_analysis splatkiln_cpu splatkiln_formats
+  PRIVATE splatkiln_cuda_api nlohmann_json::nlohmann_json)

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "cpu/kernels.hpp"
+
+namespace splatkiln {
+
+struct DeviceRequest {
+  enum class Kind {
+    kAuto,        // a GPU if the work is worth starting one
+    kCpu,         //
+    kCuda,        // this GPU or an error
+    kPreferCuda,  // this GPU, or the CPU with a warning
+  };
+  Kind kind = Kind::kAuto;
+  int gpu = 0;
+  uint64_t gpu_memory = 0;  // in bytes; 0 for what is free
+};
+
+struct Workload {
+  uint64_t splats = 0;
+  bool compresses = false;
+  bool voxelizes = false;
+};
+
+struct DeviceChoice {
+  bool is_cuda = false;
+  std::string description;
+  std::string reason;  // why it isn't a GPU, unless the CPU was asked for
+};
+
+// A line for each GPU. Throws DeviceError, with the cause, if there is none.
+std::vector<std::string> describe_gpus();
+
+// The fastest kernels, or those named. Throws if this processor cannot run them.
+const cpu::Kernels& choose_kernels(const std::string& name);
+
+// The device of one job. A GPU starts in the background, while the job reads its input.
+class Device {
+ public:
+  struct Events {
+    std::function<void(const DeviceChoice&)> chosen;
+    std::function<void(const std::string&)> warn;
+  };
+
+  Device(const DeviceRequest& request, const Workload& workload, const cpu::Kernels& kernels,
+         Events events);
+
+  [[nodiscard]] bool is_starting() const { return starting_.valid(); }
+  void wait_until_started();
+
+  // If the GPU fails and the request allows it, runs `work` again on the CPU, and stays there.
+  void run(const std::function<void(Backend&)>& work);
+
+ private:
+  void use_cpu(const std::string& reason);
+  void give_up_gpu(const std::string& cause, bool had_started);
+
+  DeviceRequest request_;
+  const cpu::Kernels& kernels_;
+  Events events_;
+  std::future<std::unique_ptr<Backend>> starting_;
+  std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace splatkiln

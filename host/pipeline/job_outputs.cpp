@@ -1,0 +1,39 @@
+#include "pipeline/job_outputs.hpp"
+
+#include <fmt/format.h>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace splatkiln {
+
+JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
+  constexpr std::string_view kVoxelSuffix = ".voxel.json";
+  for (const std::string& name : job.outputs) {
+    const std::string lower = lower_case(name);
+    if (lower.ends_with(".compressed.ply")) {
+      compressed.push_back(&set.add(name));
+    } else if (lower.ends_with(".ply")) {
+      plain.push_back(&set.add(name));
+    } else if (lower.ends_with(kVoxelSuffix)) {
+      OutputFile& header = set.add_header(name);
+      voxels.push_back(
+          {&header, &set.add(name.substr(0, name.size() - kVoxelSuffix.size()) + ".voxel.bin")});
+    } else {
+      throw Error(fmt::format("{}: splatkiln doesn't write this kind of file; end the output's name "
+                              "with .compressed.ply, .voxel.json or .ply",
+                              name));
+    }
+  }
+  if (job.report_path.empty()) return;
+  // With -w, a forgotten value would otherwise put the report in place of a scene.
+  const std::string lower = lower_case(job.report_path);
+  if (!lower.ends_with(".json") || lower.ends_with(kVoxelSuffix)) {
+    throw Error(fmt::format("{}: this is no name for a report; give --report a name such as "
+                            "report.json",
+                            job.report_path));
+  }
+  report = &set.add(job.report_path);
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/progress.hpp"
+#include "pipeline/device.hpp"
+#include "pipeline/load_scene.hpp"
+
+namespace splatkiln {
+
+// What a job did. docs/report.md describes its JSON form.
+struct Report {
+  struct Input {
+    std::string path;
+    uint64_t bytes = 0;
+    uint64_t splats = 0;
+  };
+  struct Output {
+    std::string path;
+    uint64_t bytes = 0;
+  };
+  struct Voxels {
+    VoxelOptions options;
+    int depth = 0;
+    uint64_t nodes = 0;
+    uint64_t mixed_blocks = 0;
+  };
+
+  DeviceChoice device;
+  size_t threads = 0;
+  std::string simd;
+  std::vector<Input> inputs;
+  uint64_t splats_read = 0;
+  uint64_t splats_kept = 0;
+  FaultCounts dropped{};
+  int sh_degree = 0;
+  std::optional<Voxels> voxels;
+  std::vector<Output> outputs;
+  std::vector<std::string> warnings;
+  std::array<std::optional<double>, kStageNames.size()> stage_seconds;  // of those that ran
+  double total_seconds = 0;
+  uint64_t peak_memory_bytes = 0;
+};
+
+std::string to_json(const Report& report);
+
+// The most memory that this process has had resident.
+uint64_t peak_resident_bytes();
+
+}  // namespace splatkiln
