@@ -22,6 +22,26 @@ find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
+# Machine code for each generation from Turing to Blackwell, and PTX for later ones.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90-real 100-real 120)
+endif()
+if(SPLATKILN_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(SPLATKILN_CUDA AND CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12.0 REQUIRED)
+  set(CMAKE_CUDA_STANDARD 20)
+  set(CMAKE_CUDA_EXTENSIONS OFF)
+  # CMake learnt this option in 3.25.2, and Debian 12 has 3.25.1.
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+  message(STATUS "splatkiln: building the CUDA back end for ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "splatkiln: building the CPU back end only")
+endif()
+
 # The same bytes everywhere need the same roundings: no multiply and add may fuse unasked.
 set(host_flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-unknown-pragmas)
 if(SPLATKILN_WERROR)

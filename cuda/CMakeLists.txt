@@ -1,6 +1,26 @@
+# splatkiln_cuda_api is cuda/backend.hpp. splatkiln_cuda implements it with nvcc, or says that the
+# build has no CUDA; the tests compile the same sources for the host as a third implementation.
 add_library(splatkiln_cuda_api INTERFACE)
 splatkiln_expose_folder(splatkiln_cuda_api INTERFACE)
 target_link_libraries(splatkiln_cuda_api INTERFACE splatkiln_core)
 
-add_library(splatkiln_cuda OBJECT absent.cpp)
-target_link_libraries(splatkiln_cuda PUBLIC splatkiln_cuda_api)
+set(sources backend.cu descend.cu devices.cpp leaves.cu octree.cu pack.cu primitives.cu
+            rasterize.cu runtime.cpp sort.cu)
+list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(SPLATKILN_CUDA_SOURCES ${sources} PARENT_SCOPE)
+
+if(NOT CMAKE_CUDA_COMPILER_LOADED)
+  add_library(splatkiln_cuda OBJECT absent.cpp)
+  target_link_libraries(splatkiln_cuda PUBLIC splatkiln_cuda_api)
+  return()
+endif()
+
+add_library(splatkiln_cuda OBJECT ${sources})
+# Linked statically, the program also starts where there is no driver.
+target_link_libraries(splatkiln_cuda PUBLIC splatkiln_cuda_api CUDA::cudart_static)
+set(nvcc_flags -fmad=false --expt-relaxed-constexpr -Xcompiler=-ffp-contract=off,-Wall,-Wextra
+               -Xptxas=--warn-on-spills)
+if(SPLATKILN_WERROR)
+  list(APPEND nvcc_flags -Werror=all-warnings)
+endif()
+target_compile_options(splatkiln_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_flags}>")

@@ -43,8 +43,8 @@ struct Blob {
 
   [[nodiscard]] Splat to_splat() const {
     Splat splat{};
-    const double length = std::sqrt(
-        std::inner_product(rotation.begin(), rotation.end(), rotation.begin(), 0.0));
+    const double length =
+        std::sqrt(std::inner_product(rotation.begin(), rotation.end(), rotation.begin(), 0.0));
     for (int i = 0; i < 4; ++i) splat.rotation[i] = static_cast<float>(rotation[i] / length);
     for (int i = 0; i < 3; ++i) {
       splat.position[i] = static_cast<float>(i < 2 ? -world_position[i] : world_position[i]);
@@ -149,7 +149,8 @@ class DemoScene : public SplatSource {
     const std::array<double, 2> fractions{(std::floor(along_rows) + 0.5) / rows,
                                           fraction_of(along_rows)};
     const int normal = panel.normal_axis;
-    Blob blob{panel.bounds.min, {random.between(0.1, 1), 0, 0, 0}, {}, random.between(0.6, 0.99), {}};
+    Blob blob{
+        panel.bounds.min, {random.between(0.1, 1), 0, 0, 0}, {}, random.between(0.6, 0.99), {}};
     for (int which = 0; which < 2; ++which) {
       const int axis = (normal + 1 + which) % 3;
       const double side = side_of(panel, which);

@@ -18,7 +18,8 @@
 namespace splatkiln::cli {
 namespace {
 
-constexpr std::string_view kHelp = R"(Turns a Gaussian-splat scene into a compressed PLY and a voxel octree.
+constexpr std::string_view kHelp =
+    R"(Turns a Gaussian-splat scene into a compressed PLY and a voxel octree.
 
 Usage:
   splatkiln [OPTIONS] INPUT... OUTPUT
@@ -198,8 +199,9 @@ class Parser {
       job.inputs.pop_back();
     }
     if (job.inputs.empty()) {
-      throw Error("name an input and an output, as in: splatkiln scene.ply scene.compressed.ply; "
-                  "see splatkiln --help");
+      throw Error(
+          "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply; "
+          "see splatkiln --help");
     }
   }
 

@@ -42,7 +42,8 @@ void Console::advance(double share) {
 void Console::show_progress_if_due() {
   const Clock::time_point now = Clock::now();
   Clock::time_point due = next_update_;
-  if (style_.quiet || now < due || !next_update_.compare_exchange_strong(due, now + style_.interval)) {
+  if (style_.quiet || now < due ||
+      !next_update_.compare_exchange_strong(due, now + style_.interval)) {
     return;
   }
   const double done = std::min(1.0, done_.load());

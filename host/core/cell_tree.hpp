@@ -35,8 +35,8 @@ struct CountOwnedNodes {
   SpanOn<Machine, uint32_t> counts;
 
   SPLATKILN_HD void operator()(size_t cell) const {
-    counts[cell] =
-        static_cast<uint32_t>(shared_level(names, cell, root_level) - 1 - Cube{names[cell]}.level());
+    counts[cell] = static_cast<uint32_t>(shared_level(names, cell, root_level) - 1 -
+                                         Cube{names[cell]}.level());
   }
 };
 

@@ -25,6 +25,14 @@ struct alignas(8) Footprint {
   float peak;  // log2 of the density at the centre, over kSolidDensity
 };
 
+// A log density this low is zero units.
+inline constexpr float kNoDensity = -22;
+
+SPLATKILN_HD inline bool has_effect(const Footprint& splat) {
+  return splat.peak > kNoDensity && splat.first[0] <= splat.last[0] &&
+         splat.first[1] <= splat.last[1] && splat.first[2] <= splat.last[2];
+}
+
 // From the splat's centre to the nearest point of a voxel, along one grid axis. Rises with `voxel`.
 SPLATKILN_HD inline float nearest_offset(const Footprint& splat, int axis, float voxel) {
   const float to_low_face = (voxel - splat.centre[axis]) - splat.centre_fraction[axis];
@@ -49,8 +57,6 @@ inline constexpr float kExp2Term1 = kExp2Term0 * 0.693124193F;
 inline constexpr float kExp2Term2 = kExp2Term0 * 0.240240986F;
 inline constexpr float kExp2Term3 = kExp2Term0 * 0.0559064247F;
 inline constexpr float kExp2Term4 = kExp2Term0 * 0.00958285304F;
-// A log density this low is zero units.
-inline constexpr float kNoDensity = -22;
 // Adding these rounds to a whole number, left in the low bits; the first also biases an exponent.
 inline constexpr float kExponentRounder = 0x1.8p23F + 127;
 inline constexpr float kUnitRounder = 0x1p23F;
@@ -60,17 +66,17 @@ SPLATKILN_HD inline uint32_t density_units(float log2_density) {
   const float bounded = clamped(log2_density, kNoDensity, 0.0F);
   const float rounded = bounded + kExponentRounder;
   const float f = bounded - (rounded - kExponentRounder);
-  const float mantissa =
-      fmaf(fmaf(fmaf(fmaf(kExp2Term4, f, kExp2Term3), f, kExp2Term2), f, kExp2Term1), f, kExp2Term0);
+  const float mantissa = fmaf(
+      fmaf(fmaf(fmaf(kExp2Term4, f, kExp2Term3), f, kExp2Term2), f, kExp2Term1), f, kExp2Term0);
   const auto power = bits_as<float>(bits_as<uint32_t>(rounded) << 23);
   return bits_as<uint32_t>(fmaf(mantissa, power, kUnitRounder)) - bits_as<uint32_t>(kUnitRounder);
 }
 
 // The density at an offset from the centre, for a voxel that the splat's box holds.
 SPLATKILN_HD inline uint32_t density_at(const Footprint& splat, const Float3& offset) {
-  return density_units(log_density(splat.peak, {dot(splat.axes[0], offset),
-                                                dot(splat.axes[1], offset),
-                                                dot(splat.axes[2], offset)}));
+  return density_units(log_density(
+      splat.peak,
+      {dot(splat.axes[0], offset), dot(splat.axes[1], offset), dot(splat.axes[2], offset)}));
 }
 
 // The definition of a voxel's share of one splat.

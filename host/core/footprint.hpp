@@ -62,10 +62,8 @@ class FootprintMaker {
  public:
   FootprintMaker(const VoxelGrid& grid, double solid_opacity)
       : voxels_per_unit_(1 / grid.voxel_size) {
-    for (int axis = 0; axis < 3; ++axis) {
-      first_voxel_[axis] = grid.first_block[axis] * kBlockSide;
-      last_voxel_[axis] = grid.blocks[axis] * kBlockSide - 1;
-    }
+    for (int axis = 0; axis < 3; ++axis) origin_[axis] = grid.first_block[axis] * kBlockSide;
+    clip_to(grid.all_blocks());
     // Opacity 1 - exp(-sum) reaches t where the sum reaches -ln(1 - t).
     const double t = static_cast<float>(lesser(solid_opacity, 1.0));
     threshold_ = t == 0 ? Threshold::kZero : t == 1 ? Threshold::kUnreachable : Threshold::kUsual;
@@ -74,11 +72,19 @@ class FootprintMaker {
     }
   }
 
+  // Footprints then hold only voxels of these blocks.
+  void clip_to(const Box<uint32_t>& blocks) {
+    for (int axis = 0; axis < 3; ++axis) {
+      clip_.min[axis] = blocks.min[axis] * kBlockSide;
+      clip_.max[axis] = blocks.max[axis] * kBlockSide + (kBlockSide - 1);
+    }
+  }
+
   SPLATKILN_HD Footprint operator()(const Splat& splat) const {
     const WorldGaussian gaussian = world_gaussian(splat);
     Footprint footprint{};
     for (int axis = 0; axis < 3; ++axis) {
-      const double centre = gaussian.centre[axis] * voxels_per_unit_ - first_voxel_[axis];
+      const double centre = gaussian.centre[axis] * voxels_per_unit_ - origin_[axis];
       const double extent = gaussian.half_extent[axis] * voxels_per_unit_;
       double first = ceil(centre - extent) - 1;
       double last = floor(centre + extent);
@@ -86,8 +92,8 @@ class FootprintMaker {
         first = floor(first / kReferenceTile) * kReferenceTile;
         last = floor(last / kReferenceTile) * kReferenceTile + (kReferenceTile - 1);
       }
-      footprint.first[axis] = static_cast<float>(greater(first, 0.0));
-      footprint.last[axis] = static_cast<float>(lesser(last, last_voxel_[axis]));
+      footprint.first[axis] = static_cast<float>(greater(first, clip_.min[axis]));
+      footprint.last[axis] = static_cast<float>(lesser(last, clip_.max[axis]));
       footprint.centre[axis] = static_cast<float>(floor(centre));
       footprint.centre_fraction[axis] = static_cast<float>(centre - floor(centre));
     }
@@ -118,8 +124,8 @@ class FootprintMaker {
   static constexpr double kSqrtHalfLog2E = 0.8493218002880191;
 
   double voxels_per_unit_;
-  Double3 first_voxel_{};
-  Double3 last_voxel_{};
+  Double3 origin_{};  // the grid's first voxel, counted from the world's origin
+  Box<double> clip_;
   double log_solid_sum_ = 0;
   Threshold threshold_;
 };

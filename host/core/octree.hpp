@@ -254,14 +254,15 @@ std::vector<Level<Machine>> split_downward(Machine& machine, const Cells<Machine
     const uint32_t opened = machine.exclusive_scan(level.first_opened);
     if (number > 1) {
       auto child_windows = machine.template array<Links>(opened);
-      machine.for_each(count, EmitWindows<Machine>{children, windows.span(), level.splits.span(),
-                                                   level.first_opened.span(), child_windows.span()});
+      machine.for_each(count,
+                       EmitWindows<Machine>{children, windows.span(), level.splits.span(),
+                                            level.first_opened.span(), child_windows.span()});
       windows = std::move(child_windows);
     } else {
       auto blocks = machine.template array<uint64_t>(opened);
-      machine.for_each(count, EmitMixedBlocks<Machine>{children, windows.span(),
-                                                       level.splits.span(), level.first_opened.span(),
-                                                       cells.masks.span(), blocks.span()});
+      machine.for_each(count, EmitMixedBlocks<Machine>{
+                                  children, windows.span(), level.splits.span(),
+                                  level.first_opened.span(), cells.masks.span(), blocks.span()});
       octree.mixed_blocks = machine.to_host(std::move(blocks));
     }
   }
@@ -276,9 +277,9 @@ uint64_t settle_upward(Machine& machine, std::vector<Level<Machine>>& levels, Oc
     Level<Machine>& level = levels[number];
     const size_t count = level.splits.size();
     level.first_child = machine.template array<uint32_t>(count);
-    machine.for_each(count, SettleChildren<Machine>{levels[number - 1].splits.span(),
-                                                    level.first_opened.span(), level.splits.span(),
-                                                    level.first_child.span()});
+    machine.for_each(
+        count, SettleChildren<Machine>{levels[number - 1].splits.span(), level.first_opened.span(),
+                                       level.splits.span(), level.first_child.span()});
     level.child_nodes = machine.exclusive_scan(level.first_child);
     nodes += level.child_nodes;
     octree.interior_nodes += static_cast<uint32_t>(
@@ -295,11 +296,11 @@ HostArray<uint32_t> write_downward(Machine& machine, const std::vector<Level<Mac
   for (size_t number = levels.size() - 1; number >= 1; --number) {
     const Level<Machine>& level = levels[number];
     const Level<Machine>& below = levels[number - 1];
-    machine.for_each(level.splits.size(),
-                     WriteChildren<Machine>{level.splits.span(), level.first_opened.span(),
-                                            level.first_child.span(), start, below.splits.span(),
-                                            below.first_child.span(), start + level.child_nodes,
-                                            nodes.span()});
+    machine.for_each(
+        level.splits.size(),
+        WriteChildren<Machine>{level.splits.span(), level.first_opened.span(),
+                               level.first_child.span(), start, below.splits.span(),
+                               below.first_child.span(), start + level.child_nodes, nodes.span()});
     if (level.child_nodes == 0) break;
     start += level.child_nodes;
   }
@@ -314,9 +315,10 @@ Octree build_octree_on(Machine& machine, const Cells<Machine>& cells, const Voxe
   Octree octree;
   octree.scene_bounds = grid.scene_bounds;
   octree.voxel_size = grid.voxel_size;
-  const Box<uint32_t> solid = machine.reduce(
-      cells.names.size(), octree_steps::SolidBlocks<Machine>{cells.names.span(), cells.masks.span()},
-      Box<uint32_t>{}, Enclose{});
+  const Box<uint32_t> solid =
+      machine.reduce(cells.names.size(),
+                     octree_steps::SolidBlocks<Machine>{cells.names.span(), cells.masks.span()},
+                     Box<uint32_t>{}, Enclose{});
   if (solid.empty()) {
     octree.grid_bounds = grid.bounds();
     return octree;

@@ -28,9 +28,10 @@ int level_covering(uint32_t blocks) { return static_cast<int>(std::bit_width(blo
 
 }  // namespace
 
-VoxelGrid VoxelGrid::around(const Box<double>& scene_bounds, double voxel_size) {
-  VoxelGrid grid{scene_bounds.empty() ? Box<double>{{}, {}} : scene_bounds, voxel_size, {}, {},
-                 kMinRootLevel};
+VoxelGrid VoxelGrid::around(const Box<double>& scene_bounds, const VoxelOptions& options) {
+  const double voxel_size = options.size;
+  VoxelGrid grid{
+      scene_bounds.empty() ? Box<double>{{}, {}} : scene_bounds, voxel_size, {}, {}, kMinRootLevel};
   const double block_size = kBlockSide * voxel_size;
   for (int axis = 0; axis < 3; ++axis) {
     const double first = std::floor(grid.scene_bounds.min[axis] / block_size);

@@ -24,8 +24,11 @@ struct VoxelGrid {
   int root_level;  // of a cube that covers the grid
 
   // Throws LimitError if the scene spans too many blocks.
-  static VoxelGrid around(const Box<double>& scene_bounds, double voxel_size);
+  static VoxelGrid around(const Box<double>& scene_bounds, const VoxelOptions& options);
 
+  [[nodiscard]] Box<uint32_t> all_blocks() const {
+    return {{0, 0, 0}, {blocks[0] - 1, blocks[1] - 1, blocks[2] - 1}};
+  }
   [[nodiscard]] Box<double> bounds() const;
   // The bounds of a box of this grid's blocks, inclusive.
   [[nodiscard]] Box<double> bounds_of(const Box<uint32_t>& block_box) const;

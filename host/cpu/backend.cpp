@@ -48,7 +48,7 @@ class CpuBackend : public Backend {
                                        Progress& progress) override {
     progress.begin(Stage::kRasterize);
     auto occupancy = std::make_unique<HostOccupancy>();
-    occupancy->grid = VoxelGrid::around(scene_bounds(splats), options.size);
+    occupancy->grid = VoxelGrid::around(scene_bounds(splats), options);
     occupancy->cells = rasterize_cells(bin_splats(splats, occupancy->grid, options.opacity),
                                        occupancy->grid.root_level, kernels_, progress);
     progress.begin(Stage::kCleanup);

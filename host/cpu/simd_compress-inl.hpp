@@ -202,8 +202,8 @@ inline void pack_chunk(const Splat* splats, std::span<const uint32_t> order, Chu
     const auto colour = pack_three<8, 8>(columns, ranges, kFirstColourChannel, i);
     hn::StoreInterleaved4(pack_three<11, 10>(columns, ranges, 0, i), pack_rotations(columns, i),
                           pack_three<11, 10>(columns, ranges, kFirstScaleChannel, i),
-                          hn::Or(hn::ShiftLeft<8>(colour), hn::Load(d, &columns.opacity_byte[i])), d,
-                          &words[4 * i]);
+                          hn::Or(hn::ShiftLeft<8>(colour), hn::Load(d, &columns.opacity_byte[i])),
+                          d, &words[4 * i]);
   }
   memcpy(packed, words.data(), order.size() * sizeof(PackedSplat));
 }

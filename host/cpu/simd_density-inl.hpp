@@ -54,7 +54,8 @@ HWY_INLINE void offset_interval(const Footprint& splat, int axis, OctantVec corn
   const auto low = nearest_offsets(d, splat, axis, first);
   const auto high = nearest_offsets(d, splat, axis, last);
   middle = hn::Mul(hn::Add(low, high), hn::Set(d, 0.5F));
-  radius = hn::MulAdd(hn::Max(hn::Neg(low), high), hn::Set(d, kOffsetMargin), hn::Sub(high, middle));
+  radius =
+      hn::MulAdd(hn::Max(hn::Neg(low), high), hn::Set(d, kOffsetMargin), hn::Sub(high, middle));
 }
 
 inline OctantBounds bound_octants(SplatList list, const Float3& corner, float side,

@@ -27,12 +27,9 @@ bool surely_inside(const Splat& splat, const Box<double>& bounds) {
   return inside;
 }
 
-// The bins that a footprint touches, or none if it has no effect.
 Box<uint32_t> bins_touched(const Footprint& splat) {
   Box<uint32_t> bins;
-  if (splat.peak <= kNoDensity) return bins;
   for (int axis = 0; axis < 3; ++axis) {
-    if (splat.first[axis] > splat.last[axis]) return {};
     bins.min[axis] = static_cast<uint32_t>(splat.first[axis]) / kBinSide;
     bins.max[axis] = static_cast<uint32_t>(splat.last[axis]) / kBinSide;
   }
@@ -49,8 +46,8 @@ struct PieceBins {
   std::vector<BinnedSplat> binned;
 
   void add(const Footprint& footprint, uint32_t splat) {
+    if (!has_effect(footprint)) return;
     const Box<uint32_t> bins = bins_touched(footprint);
-    if (bins.empty()) return;
     if (!is_small(bins)) return large.push_back(splat);
     for (uint32_t z = bins.min[2]; z <= bins.max[2]; ++z) {
       for (uint32_t y = bins.min[1]; y <= bins.max[1]; ++y) {
@@ -101,8 +98,9 @@ SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid, doubl
   });
 
   HostArray<BinnedSplat> spare(starts.back());
-  const auto sorted = radix_sort(bins.binned.span(), spare.span(), 3 * (grid.root_level - kBinLevel),
-                                 [](const BinnedSplat& item) { return item.bin; });
+  const auto sorted =
+      radix_sort(bins.binned.span(), spare.span(), 3 * (grid.root_level - kBinLevel),
+                 [](const BinnedSplat& item) { return item.bin; });
   if (sorted.data() == spare.data()) bins.binned = std::move(spare);
   return bins;
 }

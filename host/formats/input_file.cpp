@@ -16,7 +16,8 @@ InputFile::InputFile(std::string path)
     refuse(fmt::format("cannot open it: {}; check the path and its permissions", error_text()));
   }
   if (S_ISDIR(status.st_mode)) refuse("this is a folder; name the scene file inside it");
-  if (!S_ISREG(status.st_mode)) refuse("this is a pipe or a device; save the scene to a file first");
+  if (!S_ISREG(status.st_mode))
+    refuse("this is a pipe or a device; save the scene to a file first");
   size_ = static_cast<uint64_t>(status.st_size);
 }
 

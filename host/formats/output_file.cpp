@@ -40,7 +40,8 @@ void OutputFile::refuse(std::string_view reason) const {
 }
 
 void OutputFile::refuse_write() const {
-  refuse(fmt::format("cannot write it: {}; free some space, or write to another disk", error_text()));
+  refuse(
+      fmt::format("cannot write it: {}; free some space, or write to another disk", error_text()));
 }
 
 std::string OutputFile::temporary_prefix() const {
@@ -69,9 +70,10 @@ void OutputFile::create_temporary() {
                           fmt::format("{}{:08x}{:08x}", temporary_prefix(), random(), random());
     descriptor_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!descriptor_.is_open()) {
-      refuse(fmt::format("cannot create a file in its folder: {}; choose a folder that you can "
-                         "write to",
-                         error_text()));
+      refuse(
+          fmt::format("cannot create a file in its folder: {}; choose a folder that you can "
+                      "write to",
+                      error_text()));
     }
     temporary_ = path;
     flock(descriptor_.get(), LOCK_EX);

@@ -150,15 +150,17 @@ void OutputSet::replace_targets() {
     const std::string cause = error_text();
     for (size_t i = replaced; i-- > 0;) unlink(order[i]->target_.c_str());
     for (const OutputFile* file : order) rename(file->backup().c_str(), file->target_.c_str());
-    failed.refuse(fmt::format("cannot give the finished file its name: {}; check the folder's "
-                              "permissions and free space",
-                              cause));
+    failed.refuse(
+        fmt::format("cannot give the finished file its name: {}; check the folder's "
+                    "permissions and free space",
+                    cause));
   };
   // Old files get a second name to return from. Without hard links, one must be moved there.
   for (auto place = order.rbegin(); place != order.rend(); ++place) {
     const OutputFile& file = **place;
     const fs::path backup = file.backup();
-    if (!file.is_header_ && (place == order.rbegin() || link(file.target_.c_str(), backup.c_str()) == 0)) {
+    if (!file.is_header_ &&
+        (place == order.rbegin() || link(file.target_.c_str(), backup.c_str()) == 0)) {
       continue;
     }
     if (rename(file.target_.c_str(), backup.c_str()) != 0 && errno != ENOENT) undo_and_refuse(file);

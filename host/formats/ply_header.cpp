@@ -208,8 +208,8 @@ class HeaderParser {
       lines_.refuse(fmt::format("the element has over {} properties", kMaxProperties));
     }
     element.properties.push_back({std::string(name),
-                                  static_cast<PlyType>(type - kTypeNames.begin()), element.row_bytes,
-                                  *big_endian_});
+                                  static_cast<PlyType>(type - kTypeNames.begin()),
+                                  element.row_bytes, *big_endian_});
     element.row_bytes += type->bytes;
   }
 

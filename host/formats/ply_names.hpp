@@ -24,8 +24,8 @@ inline constexpr std::array<std::string_view, 18> kChunkColumns{
     "min_r",       "min_g",       "min_b",       "max_r",       "max_g",       "max_b"};
 
 // In the order of PackedSplat.
-inline constexpr std::array<std::string_view, 4> kPackedColumns{"packed_position", "packed_rotation",
-                                                                "packed_scale", "packed_color"};
+inline constexpr std::array<std::string_view, 4> kPackedColumns{
+    "packed_position", "packed_rotation", "packed_scale", "packed_color"};
 
 inline constexpr std::string_view kShPrefix = "f_rest_";
 

@@ -72,7 +72,9 @@ void gather_rows(const uint8_t* rows, std::span<const uint32_t> order, std::byte
 }
 
 std::string_view type_name(ExtraColumn::Type type) {
-  return type == ExtraColumn::Type::kFloat ? "float" : type == ExtraColumn::Type::kInt ? "int" : "uint";
+  return type == ExtraColumn::Type::kFloat ? "float"
+         : type == ExtraColumn::Type::kInt ? "int"
+                                           : "uint";
 }
 
 }  // namespace

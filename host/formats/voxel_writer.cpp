@@ -31,12 +31,15 @@ std::string javascript_number(double number) {
                    std::to_chars(digits.begin(), digits.end(), number,
                                  fixed ? std::chars_format::fixed : std::chars_format::scientific)
                        .ptr);
-  if (const size_t padded = text.find("e-0"); padded != std::string::npos) text.erase(padded + 2, 1);
+  if (const size_t padded = text.find("e-0"); padded != std::string::npos)
+    text.erase(padded + 2, 1);
   return text;
 }
 
 void write_voxels(const Octree& octree, OutputFile& header, OutputFile& data) {
-  header.write_text(0, fmt::format(R"({{
+  header.write_text(
+      0,
+      fmt::format(R"({{
   "version": "1.1",
   "asset": {{
     "generator": "{}"
@@ -51,11 +54,9 @@ void write_voxels(const Octree& octree, OutputFile& header, OutputFile& data) {
   "nodeCount": {},
   "leafDataCount": {}
 }})",
-                                   kGenerator, bounds_text(octree.grid_bounds),
-                                   bounds_text(octree.scene_bounds),
-                                   javascript_number(octree.voxel_size), octree.depth,
-                                   octree.interior_nodes, octree.mixed_blocks.size(),
-                                   octree.nodes.size(), 2 * octree.mixed_blocks.size()));
+                  kGenerator, bounds_text(octree.grid_bounds), bounds_text(octree.scene_bounds),
+                  javascript_number(octree.voxel_size), octree.depth, octree.interior_nodes,
+                  octree.mixed_blocks.size(), octree.nodes.size(), 2 * octree.mixed_blocks.size()));
   data.write_values(data.write_values(0, octree.nodes.span()), octree.mixed_blocks.span());
 }
 

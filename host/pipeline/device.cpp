@@ -83,9 +83,9 @@ void Device::use_cpu(const std::string& reason) {
 }
 
 void Device::give_up_gpu(const std::string& cause, bool had_started) {
-  const std::string problem =
-      had_started ? fmt::format("GPU {} failed: {}", request_.gpu, cause)
-                  : fmt::format("cannot use GPU {}: {}", request_.gpu, cause);
+  const std::string problem = had_started
+                                  ? fmt::format("GPU {} failed: {}", request_.gpu, cause)
+                                  : fmt::format("cannot use GPU {}: {}", request_.gpu, cause);
   if (request_.kind == DeviceRequest::Kind::kCuda) {
     throw DeviceError(problem + "; --device cpu writes the same files without one");
   }

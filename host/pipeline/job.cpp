@@ -69,11 +69,11 @@ class JobRun {
     report_.simd = kernels.name;
     const Sources sources = open_sources();
     JobOutputs outputs(job_);
-    Device device(job_.device,
-                  {report_.splats_read, !outputs.compressed.empty(), !outputs.voxels.empty()},
-                  kernels,
-                  {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
-                   [&](const std::string& message) { warn(message); }});
+    Device device(
+        job_.device, {report_.splats_read, !outputs.compressed.empty(), !outputs.voxels.empty()},
+        kernels,
+        {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
+         [&](const std::string& message) { warn(message); }});
 
     Scene scene = read(sources, {!outputs.compressed.empty(), !outputs.plain.empty()}, kernels);
     if (device.is_starting()) {
@@ -129,10 +129,10 @@ class JobRun {
                                      dropped, source.count, describe_faults(loaded.dropped[i])));
     }
     if (report_.splats_kept == 0) {
-      throw Error(fmt::format("{}: no splat is usable: all {} are broken ({}); export the scene "
-                              "again from an earlier checkpoint",
-                              scene_name(job_), report_.splats_read,
-                              describe_faults(report_.dropped)));
+      throw Error(
+          fmt::format("{}: no splat is usable: all {} are broken ({}); export the scene "
+                      "again from an earlier checkpoint",
+                      scene_name(job_), report_.splats_read, describe_faults(report_.dropped)));
     }
     for (const std::string& message : warnings) warn(message);
     return std::move(loaded.scene);
@@ -140,7 +140,8 @@ class JobRun {
 
   void compress(const Scene& scene, Device& device, const std::vector<OutputFile*>& files) {
     CompressedSplats compressed;
-    device.run([&](Backend& backend) { compressed = backend.compress(scene.splats.span(), clock_); });
+    device.run(
+        [&](Backend& backend) { compressed = backend.compress(scene.splats.span(), clock_); });
     for (OutputFile* file : files) {
       clock_.begin(Stage::kWrite);
       write_compressed_ply(scene, compressed, *file, clock_);
@@ -162,9 +163,10 @@ class JobRun {
     }
     report_.voxels = {job_.voxels, octree.depth, octree.nodes.size(), octree.mixed_blocks.size()};
     if (octree.nodes.empty()) {
-      warn(fmt::format("{}: no voxel is solid, so nothing will collide; lower --voxel-opacity (now "
-                       "{}), or change --voxel-size (now {})",
-                       name, job_.voxels.opacity, job_.voxels.size));
+      warn(
+          fmt::format("{}: no voxel is solid, so nothing will collide; lower --voxel-opacity (now "
+                      "{}), or change --voxel-size (now {})",
+                      name, job_.voxels.opacity, job_.voxels.size));
     }
     clock_.begin(Stage::kWrite);
     for (const auto& pair : pairs) write_voxels(octree, *pair.header, *pair.data);
@@ -198,9 +200,10 @@ Report run_job(const Job& job, JobListener& listener) {
     with_threads(job.threads > 0 ? job.threads : available_threads(),
                  [&] { report = JobRun(job, listener).run(); });
   } catch (const std::bad_alloc&) {
-    throw Error(fmt::format("{}: there is not enough memory for this job; allow it more, or for "
-                            "voxels raise --voxel-size",
-                            scene_name(job)));
+    throw Error(
+        fmt::format("{}: there is not enough memory for this job; allow it more, or for "
+                    "voxels raise --voxel-size",
+                    scene_name(job)));
   }
   return report;
 }

@@ -14,13 +14,13 @@
 namespace splatkiln {
 
 struct Job {
-  std::vector<std::string> inputs;  // merged in this order
-  std::optional<DemoOptions> demo;  // in place of inputs
+  std::vector<std::string> inputs;   // merged in this order
+  std::optional<DemoOptions> demo;   // in place of inputs
   std::vector<std::string> outputs;  // each one's suffix picks its format
   std::string report_path;           // empty for none
   VoxelOptions voxels;
   DeviceRequest device;
-  int threads = 0;  // 0 for all cores
+  int threads = 0;   // 0 for all cores
   std::string simd;  // empty for the fastest
   bool overwrite = false;
   bool strict = false;

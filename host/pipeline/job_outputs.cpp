@@ -20,18 +20,20 @@ JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
       voxels.push_back(
           {&header, &set.add(name.substr(0, name.size() - kVoxelSuffix.size()) + ".voxel.bin")});
     } else {
-      throw Error(fmt::format("{}: splatkiln doesn't write this kind of file; end the output's name "
-                              "with .compressed.ply, .voxel.json or .ply",
-                              name));
+      throw Error(
+          fmt::format("{}: splatkiln doesn't write this kind of file; end the output's name "
+                      "with .compressed.ply, .voxel.json or .ply",
+                      name));
     }
   }
   if (job.report_path.empty()) return;
   // With -w, a forgotten value would otherwise put the report in place of a scene.
   const std::string lower = lower_case(job.report_path);
   if (!lower.ends_with(".json") || lower.ends_with(kVoxelSuffix)) {
-    throw Error(fmt::format("{}: this is no name for a report; give --report a name such as "
-                            "report.json",
-                            job.report_path));
+    throw Error(
+        fmt::format("{}: this is no name for a report; give --report a name such as "
+                    "report.json",
+                    job.report_path));
   }
   report = &set.add(job.report_path);
 }

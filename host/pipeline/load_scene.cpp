@@ -21,7 +21,8 @@ enum Fault : size_t { kPosition, kRotation, kScale, kOpacity, kColour, kHarmonic
 
 template <class Floats>
 bool all_finite(const Floats& values) {
-  return std::all_of(values.begin(), values.end(), [](float value) { return std::isfinite(value); });
+  return std::all_of(values.begin(), values.end(),
+                     [](float value) { return std::isfinite(value); });
 }
 
 std::optional<Fault> fault_of(const Splat& splat) {
@@ -207,9 +208,10 @@ LoadedScene load_scene(const Sources& sources, const ScenePlan& plan, const cpu:
   for (const auto& source : sources) {
     count += source->description().count;
     if (count <= kMaxSplats) continue;
-    throw Error(fmt::format("{}: with it, the scene has more than the {} splats that one job takes; "
-                            "merge fewer files",
-                            source->description().name, kMaxSplats));
+    throw Error(
+        fmt::format("{}: with it, the scene has more than the {} splats that one job takes; "
+                    "merge fewer files",
+                    source->description().name, kMaxSplats));
   }
   SceneLoader loader(merged_info(sources), count, plan, kernels);
   LoadedScene loaded;

@@ -1,0 +1,83 @@
+#include <string>
+
+#include "cuda/backend.hpp"
+#include "cuda/stages.cuh"
+
+namespace splatkiln::cuda {
+namespace {
+
+struct DoNothing {
+  __device__ void operator()(size_t /*index*/) const {}
+};
+
+// Shows a stage in NVIDIA's profilers.
+class ProfilerRange {
+ public:
+  explicit ProfilerRange(Stage stage) { nvtxRangePushA(std::string(stage_name(stage)).c_str()); }
+  ProfilerRange(const ProfilerRange&) = delete;
+  ProfilerRange& operator=(const ProfilerRange&) = delete;
+  ~ProfilerRange() { nvtxRangePop(); }
+};
+
+class CudaBackend : public Backend {
+ public:
+  CudaBackend(int gpu, const std::string& name, uint64_t memory_budget)
+      : description_("CUDA GPU " + std::to_string(gpu) + " (" + name + ")"),
+        stream_(gpu, memory_budget) {
+    // Fails now, not in the middle of a job, if this build has no code for the GPU.
+    stream_.for_each(1, DoNothing{});
+    stream_.finish();
+  }
+
+  [[nodiscard]] std::string description() const override { return description_; }
+
+  CompressedSplats compress(std::span<const Splat> splats, Progress& progress) override {
+    CompressedSplats result{{},
+                            HostArray<ChunkRanges>(ceil_div(splats.size(), kChunkSplats)),
+                            HostArray<PackedSplat>(splats.size())};
+    run(Stage::kSort, progress, [&] { result.order = morton_order(stream_, splats); });
+    run(Stage::kPack, progress, [&] { pack_chunks(stream_, splats, result, progress); });
+    return result;
+  }
+
+  std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats, const VoxelOptions& options,
+                                       Progress& progress) override {
+    auto occupancy = std::make_unique<DeviceOccupancy>();
+    run(Stage::kRasterize, progress,
+        [&] { rasterize_scene(stream_, splats, options, *occupancy, progress); });
+    run(Stage::kCleanup, progress, [&] { clean_up_cells(stream_, occupancy->cells); });
+    return occupancy;
+  }
+
+  Octree build_octree(const Occupancy& occupancy, Progress& progress) override {
+    Octree octree;
+    run(Stage::kOctree, progress,
+        [&] { octree = encode_octree(stream_, dynamic_cast<const DeviceOccupancy&>(occupancy)); });
+    return octree;
+  }
+
+ private:
+  void run(Stage stage, Progress& progress, const std::function<void()>& work) {
+    progress.begin(stage);
+    const ProfilerRange range(stage);
+    stream_.make_current();
+    work();
+    progress.used_gpu(stream_.finish());
+  }
+
+  std::string description_;
+  Stream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend(int gpu, uint64_t memory_budget) {
+  const std::vector<Gpu> gpus = find_gpus();
+  if (static_cast<size_t>(gpu) >= gpus.size()) {
+    throw DeviceError("there is no such GPU among the " + std::to_string(gpus.size()) +
+                      " that --list-gpus shows");
+  }
+  return std::make_unique<CudaBackend>(gpu, gpus[gpu].name, memory_budget);
+}
+
+}  // namespace splatkiln::cuda

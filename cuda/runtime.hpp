@@ -1,0 +1,79 @@
+// One GPU's stream, memory pool, pinned staging buffers and timers. Every call is checked.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "core/progress.hpp"
+#include "cuda/platform.hpp"
+
+namespace splatkiln::cuda {
+
+// Throws DeviceError unless `status` is success. `action` completes "while ...".
+void check(cudaError_t status, const char* action);
+
+class Runtime {
+ public:
+  // Writes items [begin, end) to `staging`. Several threads call it at once.
+  using Fill = std::function<void(size_t begin, size_t end, void* staging)>;
+
+  Runtime(int gpu, uint64_t memory_budget);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  // Binds the calling thread to this GPU.
+  void make_current() const;
+
+  // What is left of the budget. allocate() throws DeviceError rather than exceed it.
+  [[nodiscard]] uint64_t available_bytes() const { return budget_ - allocated_; }
+  void* allocate(size_t bytes);
+  void release(void* memory, size_t bytes) noexcept;
+
+  // Waits for all work, and returns what the GPU has done since the last call.
+  GpuUse finish();
+
+ protected:
+  enum class Work { kKernel, kTransfer };
+
+  // Runs `enqueue` between two events, and checks for a failed launch.
+  void timed(Work work, const std::function<void()>& enqueue);
+
+  void set_to_zero(void* device, size_t bytes);
+  void copy_on_device(void* to, const void* from, size_t bytes);
+  // Each piece is filled while the one before it is on its way.
+  void upload_items(void* device, size_t count, size_t item_bytes, const Fill& fill);
+  void download_bytes(void* host, const void* device, size_t bytes);
+
+  cudaStream_t stream_ = nullptr;
+
+ private:
+  struct Staging {
+    std::byte* memory = nullptr;
+    cudaEvent_t copied = nullptr;
+  };
+  struct Timer {
+    cudaEvent_t start = nullptr;
+    cudaEvent_t stop = nullptr;
+    Work work = Work::kKernel;
+  };
+
+  void open(uint64_t memory_budget);
+  void close() noexcept;
+  void read_timers();
+  // For calls made while unwinding, which cannot throw: finish() reports their failure.
+  void remember(cudaError_t status) noexcept;
+
+  int gpu_;
+  cudaMemPool_t pool_ = nullptr;
+  std::array<Staging, 2> staging_;
+  std::vector<Timer> timers_;
+  size_t running_timers_ = 0;
+  uint64_t budget_ = 0;
+  uint64_t allocated_ = 0;
+  GpuUse use_;
+  cudaError_t remembered_ = cudaSuccess;
+};
+
+}  // namespace splatkiln::cuda

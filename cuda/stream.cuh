@@ -1,0 +1,151 @@
+// The machine of core/cells.hpp that is a CUDA stream, with what the other stages need besides.
+#pragma once
+
+#include <thrust/execution_policy.h>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system_error.h>
+#include <thrust/transform_reduce.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/error.hpp"
+#include "core/host_array.hpp"
+#include "cuda/device_array.hpp"
+
+namespace splatkiln::cuda {
+
+class Stream : public Runtime {
+ public:
+  template <class T>
+  using Array = DeviceArray<T>;
+  template <class T>
+  using Span = DeviceSpan<T>;
+
+  using Runtime::Runtime;
+
+  template <class T>
+  DeviceArray<T> array(size_t count) {
+    return {*this, count};
+  }
+
+  template <class T>
+  DeviceArray<T> zeros(size_t count) {
+    DeviceArray<T> values(*this, count);
+    set_to_zero(values.span().data_, count * sizeof(T));
+    return values;
+  }
+
+  // Sets each element to item(index), which runs on the host's threads.
+  template <class T, class Item>
+  void upload(DeviceSpan<T> to, const Item& item) {
+    upload_items(to.data_, to.size(), sizeof(T), [&](size_t begin, size_t end, void* staging) {
+      for (size_t i = begin; i < end; ++i) static_cast<T*>(staging)[i - begin] = item(i);
+    });
+  }
+
+  template <class T>
+  DeviceArray<T> to_device(std::span<const T> values) {
+    DeviceArray<T> copy(*this, values.size());
+    upload(copy.span(), [values](size_t i) { return values[i]; });
+    return copy;
+  }
+
+  template <class T>
+  void download(DeviceSpan<T> from, std::remove_const_t<T>* to) {
+    download_bytes(to, from.data_, from.size() * sizeof(T));
+  }
+
+  template <class T>
+  HostArray<T> to_host(const DeviceArray<T>& values) {
+    HostArray<T> copy(values.size());
+    download(values.span(), copy.data());
+    return copy;
+  }
+
+  // Waits for the work before it.
+  template <class T>
+  T read(const DeviceArray<T>& values, size_t index) {
+    T value{};
+    download(values.span().subspan(index, 1), &value);
+    return value;
+  }
+
+  template <class T>
+  void copy(const DeviceArray<T>& from, DeviceSpan<T> to) {
+    copy_on_device(to.data_, from.span().data_, from.size() * sizeof(T));
+  }
+
+  template <class Body>
+  void for_each(size_t count, const Body& body) {
+    if (count == 0) return;
+    run_thrust([&](auto policy) { thrust::for_each_n(policy, Index(0), count, body); });
+  }
+
+  template <class T, class Map, class Join>
+  T reduce(size_t count, const Map& map, const T& identity, const Join& join) {
+    T result = identity;
+    if (count == 0) return result;
+    run_thrust([&](auto policy) {
+      result = thrust::transform_reduce(policy, Index(0), Index(count), map, identity, join);
+    });
+    return result;
+  }
+
+  // For uint32_t and uint64_t. In place; returns the total.
+  template <class T>
+  T exclusive_scan(DeviceArray<T>& values);
+
+  // For uint32_t and uint64_t values. Stable, by the low `key_bits` of the keys.
+  template <class Value>
+  void sort_pairs(DeviceArray<uint64_t>& keys, DeviceArray<Value>& values, int key_bits);
+
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), size_t blocks, unsigned threads,
+              const Arguments&... arguments) {
+    if (blocks == 0) return;
+    timed(Work::kKernel, [&] {
+#ifdef SPLATKILN_HOST_CUDA
+      host_cuda::launch(blocks, threads, [&] { kernel(arguments...); });
+#else
+      kernel<<<static_cast<unsigned>(blocks), threads, 0, stream_>>>(arguments...);
+#endif
+    });
+  }
+
+ private:
+  using Index = thrust::counting_iterator<size_t>;
+
+  // Gives Thrust its scratch memory from our pool, within the budget.
+  struct ScratchAllocator {
+    using value_type = char;
+    Runtime* runtime;
+
+    [[nodiscard]] char* allocate(size_t bytes) const {
+      return static_cast<char*>(runtime->allocate(bytes));
+    }
+    void deallocate(char* memory, size_t bytes) const noexcept {
+      if (memory != nullptr) runtime->release(memory, bytes);
+    }
+  };
+
+  template <class Algorithm>
+  void run_thrust(const Algorithm& algorithm) {
+    try {
+      timed(Work::kKernel, [&] {
+#ifdef SPLATKILN_HOST_CUDA
+        const host_cuda::KernelScope scope;
+        algorithm(thrust::device);
+#else
+        ScratchAllocator scratch{this};
+        algorithm(thrust::cuda::par_nosync(scratch).on(stream_));
+#endif
+      });
+    } catch (const thrust::system_error& error) {
+      throw DeviceError(error.what());
+    }
+  }
+};
+
+}  // namespace splatkiln::cuda
