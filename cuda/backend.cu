@@ -31,13 +31,18 @@ class CudaBackend : public Backend {
 
   [[nodiscard]] std::string description() const override { return description_; }
 
-  CompressedSplats compress(std::span<const Splat> splats, Progress& progress) override {
-    CompressedSplats result{{},
-                            HostArray<ChunkRanges>(ceil_div(splats.size(), kChunkSplats)),
-                            HostArray<PackedSplat>(splats.size())};
-    run(Stage::kSort, progress, [&] { result.order = morton_order(stream_, splats); });
-    run(Stage::kPack, progress, [&] { pack_chunks(stream_, splats, result, progress); });
-    return result;
+  HostArray<uint32_t> sort(std::span<const Splat> splats, Progress& progress) override {
+    HostArray<uint32_t> order;
+    run(Stage::kSort, progress, [&] { order = morton_order(stream_, splats); });
+    return order;
+  }
+
+  HostArray<ChunkRanges> pack(std::span<const Splat> splats, std::span<const uint32_t> order,
+                              const PackedSink& sink, Progress& progress) override {
+    HostArray<ChunkRanges> chunks;
+    run(Stage::kPack, progress,
+        [&] { chunks = pack_chunks(stream_, splats, order, sink, progress); });
+    return chunks;
   }
 
   std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats, const VoxelOptions& options,

@@ -63,36 +63,38 @@ __global__ void __launch_bounds__(kChunkSplats)
 
 }  // namespace
 
-void pack_chunks(Stream& stream, std::span<const Splat> splats, CompressedSplats& compressed,
-                 Progress& progress) {
+HostArray<ChunkRanges> pack_chunks(Stream& stream, std::span<const Splat> splats,
+                                   std::span<const uint32_t> order, const PackedSink& sink,
+                                   Progress& progress) {
   constexpr size_t kChunkBytes =
       kChunkSplats * (sizeof(Splat) + sizeof(PackedSplat)) + sizeof(ChunkRanges);
   // Enough to fill any GPU many times over; larger slabs would only take memory.
   constexpr size_t kMostChunks = 16384;
-  constexpr size_t kAhead = 16;
 
+  HostArray<ChunkRanges> all_chunks(ceil_div(order.size(), kChunkSplats));
   const auto opacity = stream.to_device(std::span(&opacity_table(), 1));
   const size_t slab_chunks =
       std::min(std::clamp<size_t>(stream.available_bytes() / kChunkBytes, 1, kMostChunks),
-               compressed.chunks.size());
+               all_chunks.size());
   auto slab = stream.array<Splat>(slab_chunks * kChunkSplats);
   auto chunks = stream.array<ChunkRanges>(slab_chunks);
   auto packed = stream.array<PackedSplat>(slab.size());
-  for (size_t first = 0; first < splats.size(); first += slab.size()) {
-    const size_t count = std::min(slab.size(), splats.size() - first);
+  for (size_t first = 0; first < order.size(); first += slab.size()) {
+    const size_t count = std::min(slab.size(), order.size() - first);
     const size_t chunk_count = ceil_div(count, kChunkSplats);
-    const uint32_t* order = &compressed.order[first];
-    stream.upload(slab.span().subspan(0, count), [splats, order, count](size_t i) {
-      __builtin_prefetch(&splats[order[std::min(i + kAhead, count - 1)]]);
-      return splats[order[i]];
+    stream.upload(slab.span().subspan(0, count), [splats, places = &order[first], count](size_t i) {
+      fetch_early(&splats[places[std::min(i + kFetchAhead, count - 1)]]);
+      return splats[places[i]];
     });
     stream.launch(pack_chunk, chunk_count, kChunkSplats, slab.span().subspan(0, count),
                   opacity.span(), chunks.span(), packed.span());
-    stream.download(chunks.span().subspan(0, chunk_count),
-                    &compressed.chunks[first / kChunkSplats]);
-    stream.download(packed.span().subspan(0, count), &compressed.packed[first]);
-    progress.advance(static_cast<double>(count) / static_cast<double>(splats.size()));
+    stream.download(chunks.span().subspan(0, chunk_count), &all_chunks[first / kChunkSplats]);
+    stream.download_pieces(
+        packed.span().subspan(0, count),
+        [&](size_t begin, std::span<const PackedSplat> piece) { sink(first + begin, piece); });
+    progress.advance(static_cast<double>(count) / static_cast<double>(order.size()));
   }
+  return all_chunks;
 }
 
 }  // namespace splatkiln::cuda

@@ -16,8 +16,10 @@ template <class T>
 T Stream::exclusive_scan(DeviceArray<T>& values) {
   const size_t count = values.size();
   if (count == 0) return 0;
-  const T last = read(values, count - 1);
   T* const data = values.span().data_;
+  // The last value before and after the scan: their sum is the total, for one wait.
+  auto lasts = array<T>(2);
+  copy_on_device(lasts.span().data_, data + count - 1, sizeof(T));
 #ifdef SPLATKILN_HOST_CUDA
   run_thrust([&](auto policy) { thrust::exclusive_scan(policy, data, data + count, data); });
 #else
@@ -29,7 +31,10 @@ T Stream::exclusive_scan(DeviceArray<T>& values) {
           "scanning");
   });
 #endif
-  return last + read(values, count - 1);
+  copy_on_device(lasts.span().data_ + 1, data + count - 1, sizeof(T));
+  std::array<T, 2> on_host{};
+  download(lasts.span(), on_host.data());
+  return on_host[0] + on_host[1];
 }
 
 template <class Value>

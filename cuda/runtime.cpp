@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "core/error.hpp"
@@ -15,7 +14,7 @@ namespace {
 
 constexpr size_t kStagingBytes = size_t{8} << 20;
 // One thread cannot keep up with the bus, so all of them fill and drain a staging buffer.
-constexpr size_t kBytesPerThread = size_t{128} << 10;
+constexpr size_t kBytesPerThread = size_t{256} << 10;
 constexpr size_t kMostTimers = 1024;
 
 }  // namespace
@@ -153,7 +152,7 @@ void Runtime::copy_on_device(void* to, const void* from, size_t bytes) {
   });
 }
 
-void Runtime::upload_items(void* device, size_t count, size_t item_bytes, const Fill& fill) {
+void Runtime::upload_items(void* device, size_t count, size_t item_bytes, const VisitPiece& fill) {
   const size_t piece_items = kStagingBytes / item_bytes;
   for (size_t first = 0; first < count; first += piece_items) {
     const size_t items = std::min(piece_items, count - first);
@@ -172,30 +171,29 @@ void Runtime::upload_items(void* device, size_t count, size_t item_bytes, const 
   }
 }
 
-void Runtime::download_bytes(void* host, const void* device, size_t bytes) {
-  const size_t pieces = ceil_div(bytes, kStagingBytes);
-  const auto size_of = [&](size_t piece) {
-    return std::min(kStagingBytes, bytes - piece * kStagingBytes);
-  };
-  const auto request = [&](size_t piece) {
-    if (piece == pieces) return;
+void Runtime::download_items(const void* device, size_t count, size_t item_bytes,
+                             const VisitPiece& drain) {
+  const size_t piece_items = kStagingBytes / item_bytes;
+  const auto request = [&](size_t first, const Staging& staging) {
+    if (first >= count) return;
     timed(Work::kTransfer, [&] {
-      check(cudaMemcpyAsync(staging_[piece % 2].memory,
-                            static_cast<const std::byte*>(device) + piece * kStagingBytes,
-                            size_of(piece), cudaMemcpyDeviceToHost, stream_),
+      check(cudaMemcpyAsync(
+                staging.memory, static_cast<const std::byte*>(device) + first * item_bytes,
+                std::min(piece_items, count - first) * item_bytes, cudaMemcpyDeviceToHost, stream_),
             "copying from the GPU");
     });
-    check(cudaEventRecord(staging_[piece % 2].copied, stream_), "copying from the GPU");
+    check(cudaEventRecord(staging.copied, stream_), "copying from the GPU");
   };
-  request(0);
-  for (size_t piece = 0; piece < pieces; ++piece) {
-    request(piece + 1);
-    const Staging& staging = staging_[piece % 2];
+  request(0, staging_[0]);
+  for (size_t first = 0; first < count; first += piece_items) {
+    const Staging staging = staging_[0];
+    std::swap(staging_[0], staging_[1]);
+    request(first + piece_items, staging_[0]);
     check(cudaEventSynchronize(staging.copied), "running kernels");
-    parallel_pieces(size_of(piece), kBytesPerThread, [&](size_t begin, size_t end) {
-      memcpy(static_cast<std::byte*>(host) + piece * kStagingBytes + begin, staging.memory + begin,
-             end - begin);
-    });
+    parallel_pieces(std::min(piece_items, count - first), ceil_div(kBytesPerThread, item_bytes),
+                    [&](size_t begin, size_t end) {
+                      drain(first + begin, first + end, staging.memory + begin * item_bytes);
+                    });
   }
 }
 

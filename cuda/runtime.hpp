@@ -15,8 +15,8 @@ void check(cudaError_t status, const char* action);
 
 class Runtime {
  public:
-  // Writes items [begin, end) to `staging`. Several threads call it at once.
-  using Fill = std::function<void(size_t begin, size_t end, void* staging)>;
+  // Writes or reads items [begin, end) at `staging`. Several threads call it at once.
+  using VisitPiece = std::function<void(size_t begin, size_t end, void* staging)>;
 
   Runtime(int gpu, uint64_t memory_budget);
   Runtime(const Runtime&) = delete;
@@ -42,9 +42,9 @@ class Runtime {
 
   void set_to_zero(void* device, size_t bytes);
   void copy_on_device(void* to, const void* from, size_t bytes);
-  // Each piece is filled while the one before it is on its way.
-  void upload_items(void* device, size_t count, size_t item_bytes, const Fill& fill);
-  void download_bytes(void* host, const void* device, size_t bytes);
+  // The host works on one staging buffer while the other is on its way.
+  void upload_items(void* device, size_t count, size_t item_bytes, const VisitPiece& fill);
+  void download_items(const void* device, size_t count, size_t item_bytes, const VisitPiece& drain);
 
   cudaStream_t stream_ = nullptr;
 

@@ -38,6 +38,13 @@ struct NumberInOrder {
   __device__ void operator()(size_t place) const { order[place] = static_cast<uint32_t>(place); }
 };
 
+struct NameSplats {
+  DeviceSpan<const uint32_t> names;
+  DeviceSpan<uint32_t> places;
+
+  __device__ void operator()(size_t place) const { places[place] = names[places[place]]; }
+};
+
 struct ListItems {
   DeviceSpan<const Run> runs;
   DeviceSpan<const uint32_t> order;
@@ -147,17 +154,27 @@ struct EmitLongRuns {
   }
 };
 
+DeviceArray<MortonFrame> frame_runs(Stream& stream, DeviceSpan<const Float3> positions,
+                                    DeviceSpan<const uint64_t> keys,
+                                    DeviceSpan<const uint32_t> splats, size_t runs) {
+  auto bounds = stream.zeros<RankedBounds>(runs);
+  auto frames = stream.array<MortonFrame>(runs);
+  stream.for_each(ceil_div(keys.size(), kItemsPerThread),
+                  BoundRuns{positions, keys, splats, bounds.span()});
+  stream.for_each(runs, FrameRuns{bounds.span(), frames.span()});
+  return frames;
+}
+
 // Sorts the `items` splats in `runs`. Replaces both with what needs sorting again.
 void sort_round(Stream& stream, DeviceSpan<const Float3> positions, DeviceSpan<uint32_t> order,
-                DeviceArray<Run>& runs, size_t& items) {
+                DeviceArray<Run>& runs, size_t& items,
+                const std::optional<MortonFrame>& only_frame) {
   auto keys = stream.array<uint64_t>(items);
   auto splats = stream.array<uint32_t>(items);
-  auto bounds = stream.zeros<RankedBounds>(runs.size());
-  auto frames = stream.array<MortonFrame>(runs.size());
   stream.for_each(items, ListItems{runs.span(), order, keys.span(), splats.span()});
-  stream.for_each(ceil_div(items, kItemsPerThread),
-                  BoundRuns{positions, keys.span(), splats.span(), bounds.span()});
-  stream.for_each(runs.size(), FrameRuns{bounds.span(), frames.span()});
+  const auto frames = only_frame
+                          ? stream.to_device(std::span(&*only_frame, 1))
+                          : frame_runs(stream, positions, keys.span(), splats.span(), runs.size());
   stream.for_each(items, AddCodes{positions, frames.span(), splats.span(), keys.span()});
   stream.sort_pairs(keys, splats, kMortonBits + static_cast<int>(std::bit_width(runs.size() - 1)));
 
@@ -176,16 +193,20 @@ void sort_round(Stream& stream, DeviceSpan<const Float3> positions, DeviceSpan<u
 
 }  // namespace
 
-HostArray<uint32_t> morton_order(Stream& stream, std::span<const Splat> splats) {
-  auto positions = stream.array<Float3>(splats.size());
-  stream.upload(positions.span(), [splats](size_t i) { return splats[i].position; });
-  auto order = stream.array<uint32_t>(splats.size());
-  stream.for_each(order.size(), NumberInOrder{order.span()});
+void sort_at_once(Stream& stream, const Splat* splats, std::span<uint32_t> order,
+                  const std::optional<MortonFrame>& frame) {
+  auto positions = stream.array<Float3>(order.size());
+  stream.upload(positions.span(), [=](size_t i) { return splats[order[i]].position; });
+  auto places = stream.array<uint32_t>(order.size());
+  stream.for_each(places.size(), NumberInOrder{places.span()});
   auto runs = stream.zeros<Run>(1);
-  for (size_t items = splats.size(); items > 0;) {
-    sort_round(stream, positions.span(), order.span(), runs, items);
+  for (size_t items = order.size(), round = 0; items > 0; ++round) {
+    sort_round(stream, positions.span(), places.span(), runs, items,
+               round == 0 ? frame : std::nullopt);
   }
-  return stream.to_host(order);
+  const auto names = stream.to_device<uint32_t>(order);
+  stream.for_each(places.size(), NameSplats{names.span(), places.span()});
+  stream.download(places.span(), order.data());
 }
 
 }  // namespace splatkiln::cuda

@@ -1,22 +1,33 @@
 // The stages of the CUDA back end, one file each.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/backend.hpp"
 #include "core/cells.hpp"
 #include "core/density.hpp"
+#include "core/morton.hpp"
 #include "cuda/stream.cuh"
 
 namespace splatkiln::cuda {
 
-// sort.cu: the order of core/morton.hpp. Takes 40 bytes of GPU memory a splat.
+// A sort takes this much GPU memory a splat, CUB's scratch included.
+inline constexpr size_t kSortBytesPerSplat = 48;
+
+// sort.cu: puts `order`, which names some of the splats, into the order of core/morton.hpp. A
+// `frame` stands in for their bounds in the first round, where they are a piece of a longer list.
+void sort_at_once(Stream& stream, const Splat* splats, std::span<uint32_t> order,
+                  const std::optional<MortonFrame>& frame);
+
+// sort_slabs.cu: the order of any number of splats, within the memory budget.
 HostArray<uint32_t> morton_order(Stream& stream, std::span<const Splat> splats);
 
-// pack.cu: fills in the chunks and the packed splats, given the order.
-void pack_chunks(Stream& stream, std::span<const Splat> splats, CompressedSplats& compressed,
-                 Progress& progress);
+// pack.cu: see Backend::pack.
+HostArray<ChunkRanges> pack_chunks(Stream& stream, std::span<const Splat> splats,
+                                   std::span<const uint32_t> order, const PackedSink& sink,
+                                   Progress& progress);
 
 // The solid voxels, before cleanup, in the order in which they are found.
 struct FoundCells {

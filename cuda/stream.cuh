@@ -52,9 +52,20 @@ class Stream : public Runtime {
     return copy;
   }
 
+  // Calls take(first, values) for each piece while it lies in pinned memory, on the host's threads.
+  template <class T, class Take>
+  void download_pieces(DeviceSpan<T> from, const Take& take) {
+    download_items(from.data_, from.size(), sizeof(T),
+                   [&](size_t begin, size_t end, void* staging) {
+                     take(begin, std::span(static_cast<const T*>(staging), end - begin));
+                   });
+  }
+
   template <class T>
   void download(DeviceSpan<T> from, std::remove_const_t<T>* to) {
-    download_bytes(to, from.data_, from.size() * sizeof(T));
+    download_pieces(from, [to](size_t first, std::span<const T> piece) {
+      std::copy(piece.begin(), piece.end(), to + first);
+    });
   }
 
   template <class T>

@@ -1,4 +1,4 @@
-splatkiln_add_layer(splatkiln_cli arguments.cpp console.cpp signals.cpp)
+splatkiln_add_layer(splatkiln_cli arguments.cpp console.cpp option_values.cpp signals.cpp)
 target_link_libraries(splatkiln_cli PUBLIC splatkiln_pipeline PRIVATE CLI11::CLI11)
 
 add_executable(splatkiln main.cpp)

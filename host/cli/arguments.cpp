@@ -6,12 +6,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <charconv>
-#include <cmath>
-#include <cstdlib>
-#include <limits>
-#include <optional>
 
+#include "cli/option_values.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -37,8 +33,10 @@ Options:
   -w, --overwrite         replace existing files, and create missing folders
       --voxel-size V      a voxel's edge, in scene units (0.05)
       --voxel-opacity T   a voxel at least this opaque is solid (0.1)
+      --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame, or auto: the dense part
       --device D          auto, cpu, cuda or cuda:N (auto)
   -g, --gpu N|cpu         as --device, but with a warning and the CPU if GPU N is unusable
+      --gpu-memory SIZE   use at most this much of the GPU, such as 800M or 8G (what is free)
       --list-gpus         list the GPUs and exit
       --threads N         CPU threads (all cores)
       --strict            treat any warning as an error, and write nothing
@@ -58,70 +56,6 @@ Example:
 
 constexpr int kMostThreads = 4096;
 
-[[noreturn]] void refuse_value(std::string_view option, const std::string& text,
-                               std::string_view expected) {
-  throw Error(fmt::format("{} cannot be '{}'; give {}", option, text, expected));
-}
-
-// Takes the forms that the reference does, such as 1e-3, .5 and 0x10.
-std::optional<double> finite_number(const std::string& text) {
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
-  return number;
-}
-
-std::optional<int64_t> whole_number(const std::string& text, int64_t low, int64_t high) {
-  const std::optional<double> number = finite_number(text);
-  if (!number || *number != std::floor(*number) || *number < static_cast<double>(low) ||
-      *number > static_cast<double>(high)) {
-    return std::nullopt;
-  }
-  return static_cast<int64_t>(*number);
-}
-
-int64_t parse_count(std::string_view option, const std::string& text, int64_t low, int64_t high) {
-  const std::optional<int64_t> number = whole_number(text, low, high);
-  if (!number) refuse_value(option, text, fmt::format("a whole number from {} to {}", low, high));
-  return *number;
-}
-
-double parse_voxel_size(const std::string& text) {
-  const std::optional<double> size = finite_number(text);
-  if (!size || *size < 1e-30 || *size > 1e30) {
-    refuse_value("--voxel-size", text, "a length above 0, such as 0.05");
-  }
-  return *size;
-}
-
-double parse_voxel_opacity(const std::string& text) {
-  const std::optional<double> opacity = finite_number(text);
-  if (!opacity || *opacity < 0 || *opacity > 1) {
-    refuse_value("--voxel-opacity", text, "a number from 0 to 1, such as 0.1");
-  }
-  return *opacity;
-}
-
-DeviceRequest parse_device(const std::string& text) {
-  const std::string device = lower_case(text);
-  if (device == "auto") return {DeviceRequest::Kind::kAuto};
-  if (device == "cpu") return {DeviceRequest::Kind::kCpu};
-  if (device == "cuda") return {DeviceRequest::Kind::kCuda};
-  const auto gpu = device.starts_with("cuda:")
-                       ? whole_number(device.substr(5), 0, std::numeric_limits<int>::max())
-                       : std::nullopt;
-  if (!gpu) refuse_value("--device", text, "auto, cpu, cuda or cuda:N");
-  return {DeviceRequest::Kind::kCuda, static_cast<int>(*gpu)};
-}
-
-DeviceRequest parse_gpu(const std::string& text) {
-  if (lower_case(text) == "cpu") return {DeviceRequest::Kind::kCpu};
-  const auto gpu = whole_number(text, -1, std::numeric_limits<int>::max());
-  if (!gpu) refuse_value("--gpu", text, "a number from --list-gpus, or cpu");
-  if (*gpu == -1) return {DeviceRequest::Kind::kAuto};
-  return {DeviceRequest::Kind::kPreferCuda, static_cast<int>(*gpu)};
-}
-
 class Parser {
  public:
   explicit Parser(bool is_demo) {
@@ -133,8 +67,13 @@ class Parser {
     add_value("--voxel-size", [&](const auto& text) { job.voxels.size = parse_voxel_size(text); });
     add_value("--voxel-opacity",
               [&](const auto& text) { job.voxels.opacity = parse_voxel_opacity(text); });
+    add_value("--voxel-box", [&](const auto& text) {
+      job.voxelizes_dense_part = lower_case(text) == "auto";
+      if (!job.voxelizes_dense_part) job.voxels.box = parse_voxel_box(text);
+    });
     add_value("--device", [&](const auto& text) { job.device = parse_device(text); });
     add_value("-g,--gpu", [&](const auto& text) { job.device = parse_gpu(text); });
+    add_value("--gpu-memory", [&](const auto& text) { gpu_memory_ = parse_gpu_memory(text); });
     add_value("--threads", [&](const auto& text) {
       job.threads = static_cast<int>(parse_count("--threads", text, 1, kMostThreads));
     });
@@ -173,6 +112,7 @@ class Parser {
     if (help_) return {Command::Action::kShowHelp, {}};
     if (version_) return {Command::Action::kShowVersion, {}};
     if (list_gpus_) return {Command::Action::kListGpus, {}};
+    command_.job.device.gpu_memory = gpu_memory_;
     assign_files(command_.job);
     return command_;
   }
@@ -208,6 +148,7 @@ class Parser {
   CLI::App app_;
   Command command_;
   std::vector<std::string> files_;
+  uint64_t gpu_memory_ = 0;
   bool help_ = false;
   bool version_ = false;
   bool list_gpus_ = false;

@@ -12,14 +12,6 @@ namespace {
 constexpr const char* kEraseLine = "\r\x1b[K";
 constexpr size_t kBarWidth = 30;
 
-std::string size_text(uint64_t bytes) {
-  const auto size = static_cast<double>(bytes);
-  if (size < 1e3) return fmt::format("{} bytes", bytes);
-  if (size < 1e6) return fmt::format("{:.1f} kB", size / 1e3);
-  if (size < 1e9) return fmt::format("{:.1f} MB", size / 1e6);
-  return fmt::format("{:.2f} GB", size / 1e9);
-}
-
 }  // namespace
 
 Console::Console(std::FILE* stream, const Style& style)
@@ -66,8 +58,11 @@ void Console::print_line(const std::string& line) {
 }
 
 void Console::device_chosen(const DeviceChoice& choice) {
-  if (style_.quiet) return;
-  print_line("device: " + choice.description + (choice.reason.empty() ? "" : "; " + choice.reason));
+  note("device: " + choice.description + (choice.reason.empty() ? "" : "; " + choice.reason));
+}
+
+void Console::note(const std::string& message) {
+  if (!style_.quiet) print_line(message);
 }
 
 void Console::warn(const std::string& message) { print_line("warning: " + message); }

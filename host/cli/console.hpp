@@ -25,6 +25,7 @@ class Console : public JobListener {
   void begin(Stage stage) override;
   void advance(double share) override;
   void device_chosen(const DeviceChoice& choice) override;
+  void note(const std::string& message) override;
   void warn(const std::string& message) override;
 
   void fail(const std::string& message);

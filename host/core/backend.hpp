@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,12 +12,9 @@
 
 namespace splatkiln {
 
-// All of a compressed PLY but its harmonics, which the writer gathers by `order`.
-struct CompressedSplats {
-  HostArray<uint32_t> order;  // from a place in the file to a splat of the scene
-  HostArray<ChunkRanges> chunks;
-  HostArray<PackedSplat> packed;
-};
+// Takes the words of the splats from place `first` in the order. Pieces come in any order, and from
+// several threads at once.
+using PackedSink = std::function<void(size_t first, std::span<const PackedSplat> packed)>;
 
 // Solid voxels, in the memory of the back end that made them. It must not outlive that back end.
 class Occupancy {
@@ -33,7 +31,14 @@ class Backend {
   // For people, such as "CPU, 16 threads, AVX2".
   [[nodiscard]] virtual std::string description() const = 0;
 
-  virtual CompressedSplats compress(std::span<const Splat> splats, Progress& progress) = 0;
+  // From a place in a compressed PLY to a splat of the scene.
+  virtual HostArray<uint32_t> sort(std::span<const Splat> splats, Progress& progress) = 0;
+
+  // Returns each chunk's ranges. The words go to `sink` as they are made, so that the disk can work
+  // while the rest are.
+  virtual HostArray<ChunkRanges> pack(std::span<const Splat> splats,
+                                      std::span<const uint32_t> order, const PackedSink& sink,
+                                      Progress& progress) = 0;
 
   // Includes the cleanup. Both this and build_octree throw LimitError at the format's limits.
   virtual std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats,

@@ -10,7 +10,8 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The result cannot be stored in its format. Thrown below the code that knows the file's name.
+// The voxels cannot fit their format or the memory. The message is only the cause: the code that
+// knows the file's name adds it, and the flags that would work.
 class LimitError : public Error {
  public:
   using Error::Error;

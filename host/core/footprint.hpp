@@ -57,6 +57,9 @@ SPLATKILN_HD inline Box<double> world_bounds(const Splat& splat) {
   return box;
 }
 
+// In voxels. At opacity 0 the reference fills each of its tiles that a splat's box touches.
+inline constexpr double kReferenceTile = 64;
+
 // Turns splats into footprints for one grid and one opacity threshold.
 class FootprintMaker {
  public:
@@ -94,7 +97,8 @@ class FootprintMaker {
       }
       footprint.first[axis] = static_cast<float>(greater(first, clip_.min[axis]));
       footprint.last[axis] = static_cast<float>(lesser(last, clip_.max[axis]));
-      footprint.centre[axis] = static_cast<float>(floor(centre));
+      footprint.centre[axis] =
+          static_cast<float>(clamped(floor(centre), -kFarthestCentre, kFarthestCentre));
       footprint.centre_fraction[axis] = static_cast<float>(centre - floor(centre));
     }
     // With no axes and a peak of 0, the whole box is solid.
@@ -117,10 +121,10 @@ class FootprintMaker {
  private:
   enum class Threshold { kUsual, kZero, kUnreachable };
 
-  // At opacity 0 the reference fills each of its tiles that a splat's box touches.
-  static constexpr double kReferenceTile = 64;
   // In voxels. Floats cannot place a thinner splat's plane, and a 2DGS splat has no thickness.
   static constexpr double kThinnestSigma = 0x1p-17;
+  // In voxels. A splat outside a clipped grid may lie anywhere, and its offsets must stay finite.
+  static constexpr double kFarthestCentre = 0x1p100;
   static constexpr double kSqrtHalfLog2E = 0.8493218002880191;
 
   double voxels_per_unit_;

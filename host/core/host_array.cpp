@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 
 #include <new>
+#include <numeric>
+
+#include "core/parallel.hpp"
 
 namespace splatkiln {
 
@@ -16,6 +19,14 @@ void* allocate_host_bytes(size_t bytes) {
   // Only a hint: it saves 511 of 512 page faults where the kernel takes it.
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
+}
+
+HostArray<uint32_t> numbers_below(size_t count) {
+  HostArray<uint32_t> numbers(count);
+  parallel_pieces(count, size_t{1} << 17, [&](size_t begin, size_t end) {
+    std::iota(numbers.data() + begin, numbers.data() + end, static_cast<uint32_t>(begin));
+  });
+  return numbers;
 }
 
 }  // namespace splatkiln

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <span>
@@ -49,5 +50,17 @@ class HostArray {
   std::unique_ptr<T, Free> data_;
   size_t size_ = 0;
 };
+
+// Asks for values that a random walk through a large array will want about kFetchAhead steps later.
+// Into the second-level cache: it keeps 2.5 times as many fetches going as the first (Zen 4).
+inline constexpr size_t kFetchAhead = 96;
+template <class T>
+[[gnu::always_inline]] inline void fetch_early(const T* first, size_t count = 1) {
+  __builtin_prefetch(first, 0, 2);
+  __builtin_prefetch(reinterpret_cast<const char*>(first + count) - 1, 0, 2);
+}
+
+// 0, 1, 2 and so on: the order of a list that is not yet sorted.
+HostArray<uint32_t> numbers_below(size_t count);
 
 }  // namespace splatkiln

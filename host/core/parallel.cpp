@@ -6,12 +6,18 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/portable.hpp"
+#include "core/system_limits.hpp"
 
 namespace splatkiln {
 
-int available_threads() { return tbb::info::default_concurrency(); }
+// TBB follows the affinity mask. Threads beyond a quota would only be put to sleep in turn.
+int available_threads() {
+  return static_cast<int>(
+      std::min<double>(tbb::info::default_concurrency(), std::ceil(cgroup_limits().cores)));
+}
 
 void with_threads(int threads, const std::function<void()>& work) {
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,

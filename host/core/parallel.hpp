@@ -6,7 +6,7 @@
 
 namespace splatkiln {
 
-// The cores that this process may run on.
+// The cores that this process may run on, within its control group's CPU quota.
 int available_threads();
 
 // Runs `work` with exactly `threads` threads serving the loops below.

@@ -99,6 +99,17 @@ struct Box {
   [[nodiscard]] SPLATKILN_HD bool empty() const { return max[0] < min[0]; }
 };
 
+// Empty if they don't meet.
+template <class T>
+Box<T> overlap(Box<T> box, const Box<T>& other) {
+  for (int axis = 0; axis < 3; ++axis) {
+    box.min[axis] = greater(box.min[axis], other.min[axis]);
+    box.max[axis] = lesser(box.max[axis], other.max[axis]);
+    if (box.max[axis] < box.min[axis]) return {};
+  }
+  return box;
+}
+
 struct Enclose {
   template <class T>
   SPLATKILN_HD Box<T> operator()(Box<T> box, const Box<T>& other) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -21,6 +22,12 @@ struct GpuUse {
   double kernel_seconds = 0;
   double transfer_seconds = 0;
   uint64_t peak_memory_bytes = 0;
+
+  // One after the other.
+  GpuUse operator+(const GpuUse& other) const {
+    return {kernel_seconds + other.kernel_seconds, transfer_seconds + other.transfer_seconds,
+            std::max(peak_memory_bytes, other.peak_memory_bytes)};
+  }
 };
 
 // Hears how a job advances. The base class ignores it all.

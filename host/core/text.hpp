@@ -1,6 +1,9 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -23,6 +26,14 @@ inline std::string on_one_line(std::string text) {
       text.begin(), text.end(),
       [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; }, ' ');
   return text;
+}
+
+inline std::string size_text(uint64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  if (size < 1e3) return fmt::format("{} bytes", bytes);
+  if (size < 1e6) return fmt::format("{:.1f} kB", size / 1e3);
+  if (size < 1e9) return fmt::format("{:.1f} MB", size / 1e6);
+  return fmt::format("{:.2f} GB", size / 1e9);
 }
 
 }  // namespace splatkiln

@@ -20,18 +20,25 @@ constexpr double kFarthestBlock = 0x1p40;
 int level_covering(uint32_t blocks) { return static_cast<int>(std::bit_width(blocks - 1)); }
 
 [[noreturn]] void refuse_width(const char* subject, double blocks) {
-  throw LimitError(fmt::format(
-      "{} {:.7g} voxels, and the voxel format holds {} a side; raise --voxel-size, or remove "
-      "distant and giant splats",
-      subject, blocks * kBlockSide, kBlockSide << kMaxOctreeDepth));
+  throw LimitError(fmt::format("{} {:.7g} voxels, and the voxel format holds {} a side", subject,
+                               blocks * kBlockSide, kBlockSide << kMaxOctreeDepth));
+}
+
+Box<double> bounds_in_box(const Box<double>& scene_bounds, const std::optional<Box<double>>& box) {
+  if (scene_bounds.empty()) return {{}, {}};
+  if (!box) return scene_bounds;
+  const Box<double> common = overlap(scene_bounds, *box);
+  if (!common.empty()) return common;
+  throw LimitError(
+      fmt::format("--voxel-box misses the scene, which spans {:.4g},{:.4g} in the world frame",
+                  fmt::join(scene_bounds.min, ","), fmt::join(scene_bounds.max, ",")));
 }
 
 }  // namespace
 
 VoxelGrid VoxelGrid::around(const Box<double>& scene_bounds, const VoxelOptions& options) {
   const double voxel_size = options.size;
-  VoxelGrid grid{
-      scene_bounds.empty() ? Box<double>{{}, {}} : scene_bounds, voxel_size, {}, {}, kMinRootLevel};
+  VoxelGrid grid{bounds_in_box(scene_bounds, options.box), voxel_size, {}, {}, kMinRootLevel};
   const double block_size = kBlockSide * voxel_size;
   for (int axis = 0; axis < 3; ++axis) {
     const double first = std::floor(grid.scene_bounds.min[axis] / block_size);
@@ -39,9 +46,8 @@ VoxelGrid VoxelGrid::around(const Box<double>& scene_bounds, const VoxelOptions&
     if (blocks > 1 << kMaxCubeLevel) refuse_width("the scene spans", blocks);
     if (std::abs(first) > kFarthestBlock) {
       throw LimitError(
-          fmt::format("the scene lies {:.3g} units from the origin, too far for voxels of size {}; "
-                      "move it nearer, or raise --voxel-size",
-                      std::abs(grid.scene_bounds.min[axis]), voxel_size));
+          fmt::format("the scene lies {:.3g} units from the origin, too far for such small voxels",
+                      std::abs(grid.scene_bounds.min[axis])));
     }
     grid.first_block[axis] = first;
     // A flat scene on a block boundary still needs a layer of blocks.
@@ -83,11 +89,8 @@ int octree_depth(const Box<uint32_t>& block_box) {
 
 void check_octree_size(uint64_t nodes) {
   if (nodes <= kMaxOctreeEntries) return;
-  throw LimitError(
-      fmt::format("the octree needs more than the {} nodes that the voxel format holds; raise "
-                  "--voxel-size (twice the size needs about a quarter of the nodes), or remove the "
-                  "sky and giant floaters",
-                  kMaxOctreeEntries));
+  throw LimitError(fmt::format(
+      "the octree needs more than the {} nodes that the voxel format holds", kMaxOctreeEntries));
 }
 
 }  // namespace splatkiln

@@ -1,6 +1,8 @@
 // Where the voxels lie in the world, and what the voxel format can hold.
 #pragma once
 
+#include <optional>
+
 #include "core/host_array.hpp"
 #include "core/portable.hpp"
 
@@ -10,20 +12,27 @@ namespace splatkiln {
 inline constexpr uint64_t kMaxOctreeEntries = uint64_t{1} << 24;
 inline constexpr int kMaxOctreeDepth = 17;
 
+inline constexpr double kSmallestVoxelSize = 1e-30;
+inline constexpr double kLargestVoxelSize = 1e30;
+
 struct VoxelOptions {
   double size = 0.05;
   double opacity = 0.1;  // a voxel at least this opaque is solid
+  // In the world frame. The grid holds only the blocks that it touches.
+  std::optional<Box<double>> box = std::nullopt;
+  // What the CPU may allocate for the job.
+  uint64_t memory_bytes = std::numeric_limits<uint64_t>::max();
 };
 
 // Whole blocks around the scene, aligned with the world's origin.
 struct VoxelGrid {
-  Box<double> scene_bounds;
+  Box<double> scene_bounds;  // cut to the options' box, so that they still give this grid
   double voxel_size;
   Double3 first_block;  // whole numbers, counted from the world's origin
   UInt3 blocks;
   int root_level;  // of a cube that covers the grid
 
-  // Throws LimitError if the scene spans too many blocks.
+  // Throws LimitError if the scene spans too many blocks, or the box misses it.
   static VoxelGrid around(const Box<double>& scene_bounds, const VoxelOptions& options);
 
   [[nodiscard]] Box<uint32_t> all_blocks() const {

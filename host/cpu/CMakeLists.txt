@@ -1,6 +1,6 @@
 splatkiln_add_layer(splatkiln_cpu
   backend.cpp kernels_portable.cpp kernels_simd.cpp leaf_rasterizer.cpp morton_sort.cpp
-  rasterize.cpp splat_bins.cpp)
+  rasterize.cpp size_estimate.cpp splat_bins.cpp)
 target_link_libraries(splatkiln_cpu PUBLIC splatkiln_core)
 # Highway's headers are enough as long as its assertions, which call into libhwy, are off.
 target_include_directories(splatkiln_cpu SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})

@@ -6,6 +6,7 @@
 #include "core/octree.hpp"
 #include "cpu/morton_sort.hpp"
 #include "cpu/rasterize.hpp"
+#include "cpu/size_estimate.hpp"
 
 namespace splatkiln::cpu {
 namespace {
@@ -24,24 +25,29 @@ class CpuBackend : public Backend {
     return fmt::format("CPU ({} thread{}, {})", threads, threads == 1 ? "" : "s", kernels_.name);
   }
 
-  CompressedSplats compress(std::span<const Splat> splats, Progress& progress) override {
-    constexpr size_t kChunksPerTask = 32;
+  HostArray<uint32_t> sort(std::span<const Splat> splats, Progress& progress) override {
     progress.begin(Stage::kSort);
-    CompressedSplats result;
-    result.order = morton_order(splats);
+    return morton_order(splats);
+  }
 
+  HostArray<ChunkRanges> pack(std::span<const Splat> splats, std::span<const uint32_t> order,
+                              const PackedSink& sink, Progress& progress) override {
+    // Their words stay in the second-level cache until the sink has them.
+    constexpr size_t kTaskSplats = 128 * kChunkSplats;
     progress.begin(Stage::kPack);
-    result.chunks = HostArray<ChunkRanges>(ceil_div(splats.size(), kChunkSplats));
-    result.packed = HostArray<PackedSplat>(splats.size());
-    parallel_pieces(splats.size(), kChunksPerTask * kChunkSplats, [&](size_t begin, size_t end) {
+    HostArray<ChunkRanges> chunks(ceil_div(order.size(), kChunkSplats));
+    std::vector<HostArray<PackedSplat>> buffers(thread_count());
+    parallel_pieces(order.size(), kTaskSplats, [&](size_t begin, size_t end) {
+      HostArray<PackedSplat>& packed = buffers[thread_index()];
+      if (packed.empty()) packed = HostArray<PackedSplat>(kTaskSplats);
       for (size_t first = begin; first < end; first += kChunkSplats) {
-        kernels_.pack_chunk(splats.data(),
-                            result.order.span().subspan(first, std::min(kChunkSplats, end - first)),
-                            result.chunks[first / kChunkSplats], &result.packed[first]);
+        kernels_.pack_chunk(splats.data(), order.subspan(first, end - first),
+                            chunks[first / kChunkSplats], &packed[first - begin]);
       }
-      progress.advance(static_cast<double>(end - begin) / static_cast<double>(splats.size()));
+      sink(begin, packed.span().first(end - begin));
+      progress.advance(static_cast<double>(end - begin) / static_cast<double>(order.size()));
     });
-    return result;
+    return chunks;
   }
 
   std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats, const VoxelOptions& options,
@@ -49,8 +55,11 @@ class CpuBackend : public Backend {
     progress.begin(Stage::kRasterize);
     auto occupancy = std::make_unique<HostOccupancy>();
     occupancy->grid = VoxelGrid::around(scene_bounds(splats), options);
-    occupancy->cells = rasterize_cells(bin_splats(splats, occupancy->grid, options.opacity),
-                                       occupancy->grid.root_level, kernels_, progress);
+    {
+      const SplatBins bins = bin_splats(splats, occupancy->grid, options);
+      refuse_if_too_large(bins, occupancy->grid, kernels_);
+      occupancy->cells = rasterize_cells(bins, occupancy->grid.root_level, kernels_, progress);
+    }
     progress.begin(Stage::kCleanup);
     clean_up(machine_, occupancy->cells);
     return occupancy;

@@ -40,7 +40,8 @@ struct Kernels {
   // Writes rows.width bytes a row, and returns all_finite. A value that isn't gives any byte.
   bool (*quantize_sh)(const FloatRows& rows, uint8_t* bytes);
 
-  // Packs the 1 to 256 splats that `order` names.
+  // Packs the splats that the first 256 places of `order` name, or all if it has fewer. Meanwhile
+  // it fetches those of the next 256.
   void (*pack_chunk)(const Splat* splats, std::span<const uint32_t> order, ChunkRanges& ranges,
                      PackedSplat* packed);
 

@@ -23,6 +23,7 @@ bool quantize_sh_rows(const FloatRows& rows, uint8_t* bytes) {
 
 void pack_chunk(const Splat* splats, std::span<const uint32_t> order, ChunkRanges& ranges,
                 PackedSplat* packed) {
+  order = order.first(std::min(order.size(), kChunkSplats));
   Channels low = ranged_channels(splats[order[0]]);
   Channels high = low;
   for (const uint32_t index : order) {

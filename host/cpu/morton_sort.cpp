@@ -55,9 +55,8 @@ void sort_run(const Splat* splats, std::span<uint32_t> order, std::span<Coded> c
 }  // namespace
 
 HostArray<uint32_t> morton_order(std::span<const Splat> splats) {
-  HostArray<uint32_t> order(splats.size());
+  HostArray<uint32_t> order = numbers_below(splats.size());
   if (splats.empty()) return order;
-  ThreadMachine().for_each(order.size(), [&](size_t i) { order[i] = static_cast<uint32_t>(i); });
   HostArray<Coded> coded(splats.size());
   HostArray<Coded> spare(splats.size());
   sort_run(splats.data(), order.span(), coded.span(), spare.span());

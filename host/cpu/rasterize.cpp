@@ -9,6 +9,7 @@
 
 #include "core/cleanup.hpp"
 #include "cpu/leaf_rasterizer.hpp"
+#include "cpu/octants.hpp"
 
 namespace splatkiln::cpu {
 namespace {
@@ -21,69 +22,6 @@ constexpr size_t kMostSplatsInTask = 8192;
 struct Cell {
   uint64_t name;
   uint64_t mask;
-};
-
-// A cube still to be decided, and the splats that can reach it.
-struct Region {
-  Cube cube;
-  std::span<const uint32_t> splats;
-  std::span<const BinnedSplat> binned;  // in the bins inside it; they join at kBinLevel
-};
-
-// A region's octants, judged.
-class Octants {
- public:
-  void judge(const Region& region, const Footprint* footprints, const Kernels& kernels) {
-    region_ = region;
-    if (region.cube.level() == kBinLevel && !region.binned.empty()) {
-      joined_.assign(region.splats.begin(), region.splats.end());
-      for (const BinnedSplat& entry : region.binned) joined_.push_back(entry.splat);
-      region_.splats = joined_;
-      region_.binned = {};
-    }
-    if (reached_.size() < region_.splats.size()) reached_.resize(region_.splats.size());
-    sums_ = kernels.bound_octants({footprints, region_.splats}, region.cube.first_voxel(),
-                                  static_cast<float>(region.cube.child(0).side_in_voxels()),
-                                  reached_.data(), nullptr);
-  }
-
-  [[nodiscard]] size_t splat_count() const { return region_.splats.size(); }
-
-  [[nodiscard]] bool is_solid(uint32_t octant) const {
-    return sums_.least[octant] == kSolidDensity;
-  }
-
-  [[nodiscard]] bool is_open(uint32_t octant) const {
-    return !is_solid(octant) &&
-           (sums_.greatest[octant] == kSolidDensity || !binned_in(octant).empty());
-  }
-
-  // The result's splats lie in `storage`.
-  Region region_of(uint32_t octant, std::vector<uint32_t>& storage) const {
-    if (storage.size() < splat_count()) storage.resize(splat_count());
-    size_t kept = 0;
-    for (size_t i = 0; i < splat_count(); ++i) {
-      storage[kept] = region_.splats[i];
-      kept += reached_[i] >> octant & 1U;
-    }
-    return {region_.cube.child(octant), {storage.data(), kept}, binned_in(octant)};
-  }
-
- private:
-  [[nodiscard]] std::span<const BinnedSplat> binned_in(uint32_t octant) const {
-    const Cube child = region_.cube.child(octant);
-    const auto first_from = [&](uint64_t name) {
-      return first_where(0, region_.binned.size(),
-                         [&](size_t i) { return region_.binned[i].cube().name >= name; });
-    };
-    const size_t begin = first_from(child.first_name());
-    return region_.binned.subspan(begin, first_from(child.last_name()) - begin);
-  }
-
-  Region region_{};
-  OctantBounds sums_{};
-  std::vector<uint32_t> joined_;
-  std::vector<uint8_t> reached_;
 };
 
 // Rasterizes small regions on one thread, without allocating once its buffers have grown.

@@ -5,10 +5,10 @@ namespace splatkiln::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Calls visit(tag, values, row, column) over all values; a row's last vector overlaps the one
-// before. Returns whether all were finite.
-template <class Visit>
-HWY_INLINE bool visit_rows(const FloatRows& rows, const Visit& visit) {
-  const hn::CappedTag<float, 8> d;
+// before. Returns whether all were finite. The copies stay in registers while bytes are stored.
+template <size_t kMostLanes, class Visit>
+HWY_INLINE bool visit_rows_by(FloatRows rows, Visit visit) {
+  const hn::CappedTag<float, kMostLanes> d;
   const size_t lanes = hn::Lanes(d);
   const size_t last = rows.width - lanes;
   auto not_finite = hn::Zero(d);
@@ -22,6 +22,11 @@ HWY_INLINE bool visit_rows(const FloatRows& rows, const Visit& visit) {
     }
   }
   return hn::AllFalse(d, hn::IsNaN(not_finite));
+}
+
+template <class Visit>
+HWY_INLINE bool visit_rows(const FloatRows& rows, const Visit& visit) {
+  return rows.width < 16 ? visit_rows_by<8>(rows, visit) : visit_rows_by<16>(rows, visit);
 }
 
 struct IgnoreValues {
@@ -68,18 +73,18 @@ struct alignas(64) ChunkColumns {
   std::array<int32_t, kChunkSplats> opacity_byte;
 };
 
+// Splats lie anywhere in the scene, and waiting for them takes as long as packing them. So half of
+// the next chunk is fetched while this one is gathered, and half while it is packed.
+HWY_INLINE void fetch_next(const Splat* splats, std::span<const uint32_t> order, size_t place) {
+  fetch_early(&splats[order[std::min(kChunkSplats + place, order.size() - 1)]]);
+}
+
 inline void gather_columns(const Splat* splats, std::span<const uint32_t> order,
                            ChunkColumns& columns) {
-  // The splats lie anywhere in the scene: ask for each well before it is needed.
-  constexpr size_t kAhead = 24;
   const OpacityTable& opacity = opacity_table();
   const size_t last = order.size() - 1;
-  for (size_t i = 0; i < kChunkSplats + kAhead; ++i) {
-    const Splat& wanted = splats[order[std::min(i, last)]];
-    __builtin_prefetch(&wanted);
-    __builtin_prefetch(&wanted.f_dc[2]);
-    if (i < kAhead) continue;
-    const size_t place = i - kAhead;
+  for (size_t place = 0; place < kChunkSplats; ++place) {
+    if (place % 2 == 0) fetch_next(splats, order, place / 2);
     const Splat& splat = splats[order[std::min(place, last)]];
     for (int axis = 0; axis < 3; ++axis) {
       columns.channels[axis][place] = splat.position[axis];
@@ -198,14 +203,17 @@ inline void pack_chunk(const Splat* splats, std::span<const uint32_t> order, Chu
 
   const HalfWords d;
   std::array<int32_t, 4 * kChunkSplats> words;
-  for (size_t i = 0; i < order.size(); i += hn::Lanes(d)) {
+  const size_t count = std::min(order.size(), kChunkSplats);
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    for (size_t k = 0; k < hn::Lanes(d); k += 2)
+      fetch_next(splats, order, (kChunkSplats + i + k) / 2);
     const auto colour = pack_three<8, 8>(columns, ranges, kFirstColourChannel, i);
     hn::StoreInterleaved4(pack_three<11, 10>(columns, ranges, 0, i), pack_rotations(columns, i),
                           pack_three<11, 10>(columns, ranges, kFirstScaleChannel, i),
                           hn::Or(hn::ShiftLeft<8>(colour), hn::Load(d, &columns.opacity_byte[i])),
                           d, &words[4 * i]);
   }
-  memcpy(packed, words.data(), order.size() * sizeof(PackedSplat));
+  memcpy(packed, words.data(), count * sizeof(PackedSplat));
 }
 
 }  // namespace splatkiln::cpu::HWY_NAMESPACE

@@ -35,11 +35,6 @@ HWY_INLINE uint32_t mask_bits(D d, hn::Mask<D> mask) {
   return bytes[0] | uint32_t{bytes[1]} << 8;
 }
 
-HWY_INLINE void prefetch(const Footprint& splat) {
-  __builtin_prefetch(&splat);
-  __builtin_prefetch(&splat.peak);
-}
-
 using Octants = hn::CappedTag<float, 8>;
 using OctantVec = hn::Vec<Octants>;
 
@@ -60,7 +55,7 @@ HWY_INLINE void offset_interval(const Footprint& splat, int axis, OctantVec corn
 
 inline OctantBounds bound_octants(SplatList list, const Float3& corner, float side,
                                   uint8_t* reached, OctantBounds* each) {
-  constexpr size_t kAhead = 6;
+  constexpr size_t kAhead = 12;
   alignas(32) static constexpr std::array<std::array<float, 8>, 3> kHalves{
       {{0, 1, 0, 1, 0, 1, 0, 1}, {0, 0, 1, 1, 0, 0, 1, 1}, {0, 0, 0, 0, 1, 1, 1, 1}}};
   const Octants d;
@@ -76,7 +71,7 @@ inline OctantBounds bound_octants(SplatList list, const Float3& corner, float si
     auto least_sum = hn::Zero(du);
     auto greatest_sum = hn::Zero(du);
     for (size_t i = 0; i < count; ++i) {
-      prefetch(list.footprints[list.indices[std::min(i + kAhead, count - 1)]]);
+      fetch_early(&list.footprints[list.indices[std::min(i + kAhead, count - 1)]]);
       const Footprint& splat = list.footprints[list.indices[i]];
       auto shortest = hn::Set(d, length);
       OctantVec middle_x, middle_y, middle_z, radius_x, radius_y, radius_z;

@@ -1,31 +1,69 @@
 #include "cpu/splat_bins.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
+#include "core/error.hpp"
 #include "core/footprint.hpp"
+#include "core/text.hpp"
 #include "cpu/radix_sort.hpp"
+#include "cpu/thread_machine.hpp"
 
 namespace splatkiln::cpu {
 namespace {
 
-constexpr size_t kPiece = 4096;
+constexpr size_t kPiece = 1024;
 constexpr uint32_t kBinSide = kBlockSide << kBinLevel;
 
-// A cheap test that spares nearly all splats the exact box. False means "maybe not".
-bool surely_inside(const Splat& splat, const Box<double>& bounds) {
+// Measured on flat.ply: a footprint, its entries in the bins, and their copies while sorting.
+constexpr uint64_t kBytesPerSplat = 140;
+
+// A cheap bound on half the splat's box, which spares nearly all splats the exact one.
+double rough_reach(const Splat& splat) {
   const float log_scale = std::max({splat.log_scale[0], splat.log_scale[1], splat.log_scale[2]});
   // 3 sigma along three axes reaches at most 3 sqrt(3) < 2^3 times the largest sigma; the
   // conversion to int may lower the exponent by one more.
   const int exponent = static_cast<int>(clamped(log_scale * kLog2E, -100.0, 300.0)) + 4;
-  const auto reach = bits_as<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+  return bits_as<double>(static_cast<uint64_t>(exponent + 1023) << 52);
+}
+
+// Whether the centre is inside `bounds` by more than `depth`, which may be negative.
+bool lies_inside(const Splat& splat, const Box<double>& bounds, double depth) {
   const Double3 centre = world_position(splat);
   bool inside = true;
   for (int axis = 0; axis < 3; ++axis) {
-    inside &= centre[axis] - reach > bounds.min[axis] && centre[axis] + reach < bounds.max[axis];
+    inside &= centre[axis] - depth > bounds.min[axis] && centre[axis] + depth < bounds.max[axis];
   }
   return inside;
 }
+
+// Tells the splats that surely don't reach a grid that --voxel-box has clipped.
+class GridReach {
+ public:
+  GridReach(const VoxelGrid& grid, const VoxelOptions& options)
+      : is_clipped_(options.box.has_value()),
+        bounds_(grid.bounds()),
+        margin_((options.opacity == 0 ? kReferenceTile + 1 : 1) * grid.voxel_size) {}
+
+  bool operator()(const Splat& splat) const {
+    return !is_clipped_ || lies_inside(splat, bounds_, -(rough_reach(splat) + margin_));
+  }
+
+  [[nodiscard]] uint64_t count(std::span<const Splat> splats) const {
+    if (!is_clipped_) return splats.size();
+    return ThreadMachine().reduce(
+        splats.size(), [&](size_t i) { return (*this)(splats[i]) ? 1U : 0U; }, uint64_t{0},
+        std::plus<>());
+  }
+
+ private:
+  bool is_clipped_;
+  Box<double> bounds_;
+  double margin_;
+};
 
 Box<uint32_t> bins_touched(const Footprint& splat) {
   Box<uint32_t> bins;
@@ -46,7 +84,6 @@ struct PieceBins {
   std::vector<BinnedSplat> binned;
 
   void add(const Footprint& footprint, uint32_t splat) {
-    if (!has_effect(footprint)) return;
     const Box<uint32_t> bins = bins_touched(footprint);
     if (!is_small(bins)) return large.push_back(splat);
     for (uint32_t z = bins.min[2]; z <= bins.max[2]; ++z) {
@@ -67,22 +104,42 @@ Box<double> scene_bounds(std::span<const Splat> splats) {
   parallel_pieces(splats.size(), kPiece, [&](size_t begin, size_t end) {
     Box<double> bounds = of_thread[thread_index()];
     for (const Splat& splat : splats.subspan(begin, end - begin)) {
-      if (!surely_inside(splat, bounds)) bounds = Enclose()(bounds, world_bounds(splat));
+      if (lies_inside(splat, bounds, rough_reach(splat))) continue;
+      bounds = Enclose()(bounds, world_bounds(splat));
     }
     of_thread[thread_index()] = bounds;
   });
   return std::accumulate(of_thread.begin(), of_thread.end(), Box<double>{}, Enclose());
 }
 
-SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid, double solid_opacity) {
-  SplatBins bins{HostArray<Footprint>(splats.size()), {}, {}};
-  const FootprintMaker make_footprint(grid, solid_opacity);
+SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid,
+                     const VoxelOptions& options) {
+  const GridReach may_reach(grid, options);
+  const uint64_t candidates = may_reach.count(splats);
+  if (candidates * kBytesPerSplat > options.memory_bytes) {
+    throw LimitError(fmt::format("its {} splats need {} more of memory, and {} are left",
+                                 candidates, size_text(candidates * kBytesPerSplat),
+                                 size_text(options.memory_bytes)));
+  }
+  SplatBins bins{
+      HostArray<Footprint>(candidates), {}, {}, options.memory_bytes - candidates * kBytesPerSplat};
+  const FootprintMaker make_footprint(grid, options.opacity);
   std::vector<PieceBins> pieces(ceil_div(splats.size(), kPiece));
+  // Pieces take their places as they finish. No sum depends on the footprints' order.
+  std::atomic<size_t> kept = 0;
   parallel_pieces(splats.size(), kPiece, [&](size_t begin, size_t end) {
+    HostArray<Footprint> footprints(end - begin);
+    size_t count = 0;
+    for (const Splat& splat : splats.subspan(begin, end - begin)) {
+      if (!may_reach(splat)) continue;
+      footprints[count] = make_footprint(splat);
+      count += has_effect(footprints[count]) ? 1 : 0;
+    }
+    const size_t first = kept.fetch_add(count);
+    std::copy_n(footprints.data(), count, bins.footprints.data() + first);
     PieceBins piece;
-    piece.binned.reserve(2 * kPiece);
-    for (size_t i = begin; i < end; ++i) bins.footprints[i] = make_footprint(splats[i]);
-    for (size_t i = begin; i < end; ++i) piece.add(bins.footprints[i], static_cast<uint32_t>(i));
+    piece.binned.reserve(2 * count);
+    for (size_t i = 0; i < count; ++i) piece.add(footprints[i], static_cast<uint32_t>(first + i));
     pieces[begin / kPiece] = std::move(piece);
   });
 

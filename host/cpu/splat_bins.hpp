@@ -26,11 +26,14 @@ struct SplatBins {
   HostArray<Footprint> footprints;
   std::vector<uint32_t> large;    // these start at the root
   HostArray<BinnedSplat> binned;  // sorted by bin
+  uint64_t spare_memory_bytes;    // what these leave of the options' memory
 };
 
 // The bounds of all splats' 3-sigma boxes, in the world frame.
 Box<double> scene_bounds(std::span<const Splat> splats);
 
-SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid, double solid_opacity);
+// Throws LimitError if they would not fit the options' memory.
+SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid,
+                     const VoxelOptions& options);
 
 }  // namespace splatkiln::cpu

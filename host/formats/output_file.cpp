@@ -13,6 +13,12 @@ namespace splatkiln {
 
 namespace fs = std::filesystem;
 
+void OutputFile::reserve(uint64_t bytes) {
+  // Not every file system can; a write then finds out.
+  if (fallocate(descriptor_.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && errno == ENOSPC)
+    refuse_write();
+}
+
 void OutputFile::write(uint64_t offset, std::span<const std::byte> bytes) {
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t written = pwrite(descriptor_.get(), bytes.data() + done, bytes.size() - done,
@@ -23,7 +29,9 @@ void OutputFile::write(uint64_t offset, std::span<const std::byte> bytes) {
       refuse_write();
     }
   }
-  size_ += bytes.size();
+  for (uint64_t size = size_; size < offset + bytes.size();) {
+    size_.compare_exchange_weak(size, offset + bytes.size());
+  }
   // Only a hint: it starts the disk now, while we compute, and leaves less for sync to wait for.
   if (!bytes.empty()) {
     sync_file_range(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes.size()),

@@ -19,6 +19,9 @@ class OutputFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] uint64_t size() const { return size_; }
 
+  // Sets the disk space aside, which fails early where there is too little.
+  void reserve(uint64_t bytes);
+
   // Several threads may write different ranges at once.
   void write(uint64_t offset, std::span<const std::byte> bytes);
 

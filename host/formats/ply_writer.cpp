@@ -62,11 +62,8 @@ void write_rows(OutputFile& file, uint64_t offset, size_t count, size_t row_byte
 // The width is a constant so that the copy of a row is a few moves.
 template <size_t kWidth>
 void gather_rows(const uint8_t* rows, std::span<const uint32_t> order, std::byte* gathered) {
-  constexpr size_t kAhead = 32;
   for (size_t i = 0; i < order.size(); ++i) {
-    const uint8_t* wanted = rows + order[std::min(i + kAhead, order.size() - 1)] * kWidth;
-    __builtin_prefetch(wanted);
-    __builtin_prefetch(wanted + kWidth - 1);
+    fetch_early(rows + order[std::min(i + kFetchAhead, order.size() - 1)] * kWidth, kWidth);
     memcpy(gathered + i * kWidth, rows + order[i] * kWidth, kWidth);
   }
 }
@@ -79,29 +76,40 @@ std::string_view type_name(ExtraColumn::Type type) {
 
 }  // namespace
 
-void write_compressed_ply(const Scene& scene, const CompressedSplats& compressed, OutputFile& file,
-                          Progress& progress) {
-  const size_t count = compressed.order.size();
-  const int degree = scene.info.sh_degree;
+CompressedPlyWriter::CompressedPlyWriter(const Scene& scene, OutputFile& file)
+    : scene_(scene), file_(file) {
+  const size_t count = scene.splats.size();
+  const size_t chunks = ceil_div(count, kChunkSplats);
   HeaderText header(scene.info, true);
-  header.element("chunk", compressed.chunks.size());
+  header.element("chunk", chunks);
   for (const std::string_view name : kChunkColumns) header.property("float", name);
   header.element("vertex", count);
   for (const std::string_view name : kPackedColumns) header.property("uint", name);
-  if (degree > 0) header.element("sh", count);
-  header.harmonics("uchar", sh_per_splat(degree));
+  if (scene.info.sh_degree > 0) header.element("sh", count);
+  header.harmonics("uchar", sh_per_splat(scene.info.sh_degree));
+  chunks_offset_ = file.write_text(0, header.finished());
+  packed_offset_ = chunks_offset_ + chunks * sizeof(ChunkRanges);
+  file.reserve(packed_offset_ + count * (sizeof(PackedSplat) + sh_per_splat(scene.info.sh_degree)));
+}
 
-  uint64_t offset = file.write_text(0, header.finished());
-  offset = file.write_values(offset, compressed.chunks.span());
-  offset = file.write_values(offset, compressed.packed.span());
+void CompressedPlyWriter::write_chunks(std::span<const ChunkRanges> chunks) const {
+  file_.write_values(chunks_offset_, chunks);
+}
+
+void CompressedPlyWriter::write_packed(size_t first, std::span<const PackedSplat> packed) const {
+  file_.write_values(packed_offset_ + first * sizeof(PackedSplat), packed);
+}
+
+void CompressedPlyWriter::write_harmonics(std::span<const uint32_t> order,
+                                          Progress& progress) const {
+  const int degree = scene_.info.sh_degree;
   if (degree == 0) return;
   const auto gather = degree == 1   ? gather_rows<sh_per_splat(1)>
                       : degree == 2 ? gather_rows<sh_per_splat(2)>
                                     : gather_rows<sh_per_splat(3)>;
-  write_rows(file, offset, count, sh_per_splat(degree), progress,
-             [&](size_t begin, size_t end, std::byte* rows) {
-               gather(scene.sh_bytes.data(), compressed.order.span().subspan(begin, end - begin),
-                      rows);
+  write_rows(file_, packed_offset_ + order.size() * sizeof(PackedSplat), order.size(),
+             sh_per_splat(degree), progress, [&](size_t begin, size_t end, std::byte* rows) {
+               gather(scene_.sh_bytes.data(), order.subspan(begin, end - begin), rows);
              });
 }
 

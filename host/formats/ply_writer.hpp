@@ -6,9 +6,23 @@
 
 namespace splatkiln {
 
-// Needs the scene's sh_bytes.
-void write_compressed_ply(const Scene& scene, const CompressedSplats& compressed, OutputFile& file,
-                          Progress& progress);
+// Writes the header at once. The three parts have fixed places, so they may follow in any order.
+class CompressedPlyWriter {
+ public:
+  CompressedPlyWriter(const Scene& scene, OutputFile& file);
+
+  void write_chunks(std::span<const ChunkRanges> chunks) const;
+  // A PackedSink.
+  void write_packed(size_t first, std::span<const PackedSplat> packed) const;
+  // Needs the scene's sh_bytes.
+  void write_harmonics(std::span<const uint32_t> order, Progress& progress) const;
+
+ private:
+  const Scene& scene_;
+  OutputFile& file_;
+  uint64_t chunks_offset_;
+  uint64_t packed_offset_;
+};
 
 // Needs the scene's sh_floats and extras. Every value is written as it was read.
 void write_plain_ply(const Scene& scene, OutputFile& file, Progress& progress);

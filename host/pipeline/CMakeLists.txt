@@ -1,4 +1,5 @@
-splatkiln_add_layer(splatkiln_pipeline device.cpp job.cpp job_outputs.cpp load_scene.cpp report.cpp)
+splatkiln_add_layer(splatkiln_pipeline
+  device.cpp job.cpp job_outputs.cpp load_scene.cpp report.cpp voxel_advice.cpp)
 # A program links one implementation of splatkiln_cuda_api after this library.
 target_link_libraries(splatkiln_pipeline
   PUBLIC splatkiln_analysis splatkiln_cpu splatkiln_formats

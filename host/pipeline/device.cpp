@@ -46,6 +46,10 @@ Device::Device(const DeviceRequest& request, const Workload& workload, const cpu
     use_cpu("");
     return;
   }
+  if (request.started) {
+    use_gpu(request.started);
+    return;
+  }
   try {
     cuda::require_driver();
   } catch (const DeviceError& error) {
@@ -61,11 +65,10 @@ Device::Device(const DeviceRequest& request, const Workload& workload, const cpu
 
 void Device::wait_until_started() {
   try {
-    backend_ = starting_.get();
+    use_gpu(starting_.get());
   } catch (const DeviceError& error) {
-    return give_up_gpu(error.what(), false);
+    give_up_gpu(error.what(), false);
   }
-  events_.chosen({true, backend_->description(), ""});
 }
 
 void Device::run(const std::function<void(Backend&)>& work) {
@@ -75,6 +78,11 @@ void Device::run(const std::function<void(Backend&)>& work) {
     give_up_gpu(error.what(), true);
     work(*backend_);
   }
+}
+
+void Device::use_gpu(std::shared_ptr<Backend> backend) {
+  backend_ = std::move(backend);
+  events_.chosen({true, backend_->description(), ""});
 }
 
 void Device::use_cpu(const std::string& reason) {

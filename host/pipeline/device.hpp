@@ -21,6 +21,8 @@ struct DeviceRequest {
   Kind kind = Kind::kAuto;
   int gpu = 0;
   uint64_t gpu_memory = 0;  // in bytes; 0 for what is free
+  // That GPU's back end, if the caller keeps one from job to job.
+  std::shared_ptr<Backend> started = nullptr;
 };
 
 struct Workload {
@@ -59,6 +61,7 @@ class Device {
   void run(const std::function<void(Backend&)>& work);
 
  private:
+  void use_gpu(std::shared_ptr<Backend> backend);
   void use_cpu(const std::string& reason);
   void give_up_gpu(const std::string& cause, bool had_started);
 
@@ -66,7 +69,7 @@ class Device {
   const cpu::Kernels& kernels_;
   Events events_;
   std::future<std::unique_ptr<Backend>> starting_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
 };
 
 }  // namespace splatkiln

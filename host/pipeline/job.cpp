@@ -5,12 +5,15 @@
 #include <chrono>
 #include <new>
 
+#include "analysis/dense_part.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
+#include "core/system_limits.hpp"
 #include "formats/ply_source.hpp"
 #include "formats/ply_writer.hpp"
 #include "formats/voxel_writer.hpp"
 #include "pipeline/job_outputs.hpp"
+#include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln {
 namespace {
@@ -29,6 +32,12 @@ class StageClock : public Progress {
   }
 
   void advance(double share) override { next_.advance(share); }
+
+  void used_gpu(const GpuUse& use) override {
+    std::optional<GpuUse>& sum = report_.gpu_use[static_cast<size_t>(stage_.value())];
+    sum = sum.value_or(GpuUse{}) + use;
+    next_.used_gpu(use);
+  }
 
   void update_report() {
     const Clock::time_point now = Clock::now();
@@ -75,7 +84,9 @@ class JobRun {
         {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
          [&](const std::string& message) { warn(message); }});
 
-    Scene scene = read(sources, {!outputs.compressed.empty(), !outputs.plain.empty()}, kernels);
+    Scene scene = read(
+        sources, {!outputs.compressed.empty(), !outputs.plain.empty(), available_memory_bytes()},
+        kernels);
     if (device.is_starting()) {
       clock_.begin(Stage::kDeviceStart);
       device.wait_until_started();
@@ -87,8 +98,7 @@ class JobRun {
     scene.sh_floats = {};
     scene.extras = {};
     if (!outputs.compressed.empty()) compress(scene, device, outputs.compressed);
-    scene.sh_bytes = {};
-    if (!outputs.voxels.empty()) voxelize(scene, device, outputs.voxels);
+    if (!outputs.voxels.empty()) voxelize(scene, device, outputs.voxels, kernels);
     finish(outputs);
     return report_;
   }
@@ -138,35 +148,60 @@ class JobRun {
     return std::move(loaded.scene);
   }
 
-  void compress(const Scene& scene, Device& device, const std::vector<OutputFile*>& files) {
-    CompressedSplats compressed;
-    device.run(
-        [&](Backend& backend) { compressed = backend.compress(scene.splats.span(), clock_); });
+  // The harmonics are most of the file, so they go first: the disk takes them while we pack.
+  void compress(Scene& scene, Device& device, const std::vector<OutputFile*>& files) {
+    HostArray<uint32_t> order;
+    device.run([&](Backend& backend) { order = backend.sort(scene.splats.span(), clock_); });
+    std::vector<CompressedPlyWriter> writers;
     for (OutputFile* file : files) {
       clock_.begin(Stage::kWrite);
-      write_compressed_ply(scene, compressed, *file, clock_);
+      writers.emplace_back(scene, *file).write_harmonics(order.span(), clock_);
     }
+    scene.sh_bytes = {};
+
+    const PackedSink sink = [&](size_t first, std::span<const PackedSplat> packed) {
+      for (const CompressedPlyWriter& writer : writers) writer.write_packed(first, packed);
+    };
+    HostArray<ChunkRanges> chunks;
+    device.run([&](Backend& backend) {
+      chunks = backend.pack(scene.splats.span(), order.span(), sink, clock_);
+    });
+    clock_.begin(Stage::kWrite);
+    for (const CompressedPlyWriter& writer : writers) writer.write_chunks(chunks.span());
   }
 
-  void voxelize(const Scene& scene, Device& device,
-                const std::vector<JobOutputs::VoxelPair>& pairs) {
+  VoxelOptions voxel_options(const Scene& scene) {
+    VoxelOptions options = job_.voxels;
+    options.memory_bytes = std::min(options.memory_bytes, available_memory_bytes());
+    if (job_.voxelizes_dense_part) {
+      clock_.begin(Stage::kRasterize);
+      options.box = rounded_outward(find_dense_part(scene.splats.span()).box);
+      listener_.note("voxel box: " + box_text(*options.box));
+    }
+    return options;
+  }
+
+  void voxelize(const Scene& scene, Device& device, const std::vector<JobOutputs::VoxelPair>& pairs,
+                const cpu::Kernels& kernels) {
     const std::string& name = pairs.front().header->name();
+    const VoxelOptions options = voxel_options(scene);
     Octree octree;
     try {
       device.run([&](Backend& backend) {
-        octree = backend.build_octree(*backend.rasterize(scene.splats.span(), job_.voxels, clock_),
-                                      clock_);
+        octree =
+            backend.build_octree(*backend.rasterize(scene.splats.span(), options, clock_), clock_);
       });
     } catch (const LimitError& error) {
-      throw LimitError(fmt::format("{}: cannot voxelize {} at size {}: {}", name, scene_name(job_),
-                                   job_.voxels.size, error.what()));
+      throw LimitError(fmt::format("{}: cannot voxelize {} at size {}: {}; {}", name,
+                                   scene_name(job_), options.size, error.what(),
+                                   advise_on_voxels(scene.splats.span(), options, kernels).text()));
     }
-    report_.voxels = {job_.voxels, octree.depth, octree.nodes.size(), octree.mixed_blocks.size()};
+    report_.voxels = {options, octree.depth, octree.nodes.size(), octree.mixed_blocks.size()};
     if (octree.nodes.empty()) {
       warn(
           fmt::format("{}: no voxel is solid, so nothing will collide; lower --voxel-opacity (now "
-                      "{}), or change --voxel-size (now {})",
-                      name, job_.voxels.opacity, job_.voxels.size));
+                      "{}), or change --voxel-size (now {}){}",
+                      name, options.opacity, options.size, options.box ? " or --voxel-box" : ""));
     }
     clock_.begin(Stage::kWrite);
     for (const auto& pair : pairs) write_voxels(octree, *pair.header, *pair.data);

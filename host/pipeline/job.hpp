@@ -19,6 +19,7 @@ struct Job {
   std::vector<std::string> outputs;  // each one's suffix picks its format
   std::string report_path;           // empty for none
   VoxelOptions voxels;
+  bool voxelizes_dense_part = false;  // in place of the options' box
   DeviceRequest device;
   int threads = 0;   // 0 for all cores
   std::string simd;  // empty for the fastest
@@ -29,6 +30,7 @@ struct Job {
 class JobListener : public Progress {
  public:
   virtual void device_chosen(const DeviceChoice& /*choice*/) {}
+  virtual void note(const std::string& /*message*/) {}
   virtual void warn(const std::string& /*message*/) {}
 };
 

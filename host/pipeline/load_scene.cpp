@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -10,6 +11,7 @@
 
 #include "core/error.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 
 namespace splatkiln {
 namespace {
@@ -33,6 +35,38 @@ std::optional<Fault> fault_of(const Splat& splat) {
   if (std::isnan(splat.opacity_logit)) return kOpacity;
   if (!all_finite(splat.f_dc)) return kColour;
   return std::nullopt;
+}
+
+// Says what fault_of would of all splats, but without a branch a value, so that it vectorizes.
+bool none_has_fault(std::span<const Splat> splats) {
+  constexpr float kMost = std::numeric_limits<float>::max();
+  constexpr float kAny = std::numeric_limits<float>::infinity();
+  constexpr Splat kLow{{-kMost, -kMost, -kMost},
+                       {-kMost, -kMost, -kMost, -kMost},
+                       {-kAny, -kAny, -kAny},
+                       -kAny,
+                       {-kMost, -kMost, -kMost}};
+  constexpr Splat kHigh{{kMost, kMost, kMost},
+                        {kMost, kMost, kMost, kMost},
+                        {kMost, kMost, kMost},
+                        kAny,
+                        {kMost, kMost, kMost}};
+  // Two splats are a whole number of vectors.
+  using Pair = std::array<float, 2 * kSplatFloats>;
+  constexpr auto kLows = std::bit_cast<Pair>(std::array{kLow, kLow});
+  constexpr auto kHighs = std::bit_cast<Pair>(std::array{kHigh, kHigh});
+
+  int sound = splats.size() % 2 == 0 || !fault_of(splats.back()) ? -1 : 0;
+  for (size_t first = 0; first + 1 < splats.size(); first += 2) {
+    Pair values;
+    memcpy(values.data(), &splats[first], sizeof(Pair));
+#pragma GCC unroll 1
+    for (size_t i = 0; i < values.size(); ++i)
+      sound &= -int{values[i] >= kLows[i]} & -int{values[i] <= kHighs[i]};
+  }
+  return sound != 0 && std::none_of(splats.begin(), splats.end(), [](const Splat& splat) {
+           return splat.rotation == std::array<float, 4>{};
+         });
 }
 
 size_t column_named(const SceneInfo& info, const std::string& name) {
@@ -63,6 +97,14 @@ SceneInfo merged_info(const Sources& sources) {
 uint32_t extra_bits(double value, ExtraColumn::Type type) {
   return type == ExtraColumn::Type::kFloat ? bits_as<uint32_t>(static_cast<float>(value))
                                            : static_cast<uint32_t>(static_cast<int64_t>(value));
+}
+
+uint64_t bytes_per_splat(const SceneInfo& info, const ScenePlan& plan) {
+  // A compressed output also needs the order, and two buffers of codes to find it.
+  constexpr size_t kSortBytes = 20;
+  const size_t harmonics = sh_per_splat(info.sh_degree);
+  return sizeof(Splat) + (plan.sh_bytes ? harmonics + kSortBytes : 0) +
+         (plan.all_columns ? 4 * (harmonics + info.extra_columns.size()) : 0);
 }
 
 class SceneLoader {
@@ -134,6 +176,8 @@ class SceneLoader {
     if (extras_ > 0) store_extras(batch, source.description().info, place);
     const FloatRows sh = widened(batch.sh, buffers.widened_sh);
     const bool sh_is_finite = harmonics_ == 0 || store_harmonics(sh, place);
+
+    if (sh_is_finite && none_has_fault(batch.splats)) return count;
 
     size_t kept = 0;
     FaultCounts dropped{};
@@ -213,7 +257,15 @@ LoadedScene load_scene(const Sources& sources, const ScenePlan& plan, const cpu:
                     "merge fewer files",
                     source->description().name, kMaxSplats));
   }
-  SceneLoader loader(merged_info(sources), count, plan, kernels);
+  SceneInfo info = merged_info(sources);
+  if (const uint64_t needed = count * bytes_per_splat(info, plan); needed > plan.memory_bytes) {
+    throw Error(
+        fmt::format("{}: the scene's {} splats need {} of memory, and {} are left; allow the job "
+                    "more, or split the scene",
+                    sources.back()->description().name, count, size_text(needed),
+                    size_text(plan.memory_bytes)));
+  }
+  SceneLoader loader(std::move(info), count, plan, kernels);
   LoadedScene loaded;
   for (const auto& source : sources) loaded.dropped.push_back(loader.append(*source, progress));
   loaded.scene = loader.take_scene();

@@ -15,6 +15,8 @@ namespace splatkiln {
 struct ScenePlan {
   bool sh_bytes = false;
   bool all_columns = false;  // sh_floats and extras
+  // A scene that needs more is refused before it is read.
+  uint64_t memory_bytes = std::numeric_limits<uint64_t>::max();
 };
 
 // Why a splat is dropped; the first that applies counts. These are also keys of the report.

@@ -1,7 +1,6 @@
 #include "pipeline/report.hpp"
 
 #include <cmath>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
@@ -50,6 +49,9 @@ std::string to_json(const Report& report) {
                       {"tree_depth", report.voxels->depth},
                       {"nodes", report.voxels->nodes},
                       {"mixed_blocks", report.voxels->mixed_blocks}};
+    if (const auto& box = report.voxels->options.box) {
+      json["voxels"]["box"] = {{"min", box->min}, {"max", box->max}};
+    }
   }
   for (const Report::Output& output : report.outputs) {
     json["outputs"].push_back({{"path", output.path}, {"bytes", output.bytes}});
@@ -60,19 +62,17 @@ std::string to_json(const Report& report) {
     json["stage_seconds"][std::string(kStageNames[stage])] =
         to_microseconds(*report.stage_seconds[stage]);
   }
+  for (size_t stage = 0; stage < kStageNames.size(); ++stage) {
+    if (const std::optional<GpuUse>& use = report.gpu_use[stage]) {
+      json["gpu_stages"][std::string(kStageNames[stage])] = {
+          {"kernel_seconds", to_microseconds(use->kernel_seconds)},
+          {"transfer_seconds", to_microseconds(use->transfer_seconds)},
+          {"peak_memory_bytes", use->peak_memory_bytes}};
+    }
+  }
   json["total_seconds"] = to_microseconds(report.total_seconds);
   json["peak_memory_bytes"] = report.peak_memory_bytes;
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-// Not getrusage: its figure starts from the size of the process that launched this one.
-uint64_t peak_resident_bytes() {
-  std::ifstream status("/proc/self/status");
-  uint64_t kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:") status >> kibibytes;
-  }
-  return kibibytes << 10;
 }
 
 }  // namespace splatkiln

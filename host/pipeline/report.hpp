@@ -40,13 +40,11 @@ struct Report {
   std::vector<Output> outputs;
   std::vector<std::string> warnings;
   std::array<std::optional<double>, kStageNames.size()> stage_seconds;  // of those that ran
+  std::array<std::optional<GpuUse>, kStageNames.size()> gpu_use;        // of those that a GPU ran
   double total_seconds = 0;
   uint64_t peak_memory_bytes = 0;
 };
 
 std::string to_json(const Report& report);
-
-// The most memory that this process has had resident.
-uint64_t peak_resident_bytes();
 
 }  // namespace splatkiln

@@ -1,0 +1,153 @@
+// Counts a sample of the splats in a coarse grid, and keeps the large groups of well-filled cells.
+// Quantiles alone would not do: a sky can be any share of the splats, and a far room a small one.
+#include "analysis/dense_part.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "core/footprint.hpp"
+
+namespace splatkiln {
+namespace {
+
+constexpr size_t kMostSamples = 65536;
+// An opacity of 5%. Fainter splats are haze.
+constexpr float kFaintLogit = -3;
+// Across the widest axis of the middle half of the splats.
+constexpr double kCellsAcrossCore = 6;
+// A cell is well filled with this share of what the typical splat's cell holds.
+constexpr double kFilledShare = 0.01;
+// A group of cells counts with this share of what the largest holds.
+constexpr double kGroupShare = 0.05;
+
+struct Sample {
+  Double3 centre;
+  double largest_sigma;
+};
+
+struct Crowd {
+  size_t count = 0;
+  Box<double> centres;
+
+  void add(const Crowd& other) {
+    count += other.count;
+    centres = Enclose()(centres, other.centres);
+  }
+};
+
+using Cell = std::array<int64_t, 3>;
+
+std::vector<Sample> sample_splats(std::span<const Splat> splats, float least_logit) {
+  std::vector<Sample> samples;
+  const size_t count = std::min(splats.size(), kMostSamples);
+  for (size_t i = 0; i < count; ++i) {
+    const Splat& splat = splats[i * splats.size() / count];
+    if (splat.opacity_logit < least_logit) continue;
+    samples.push_back(
+        {world_position(splat),
+         portable_exp(*std::max_element(splat.log_scale.begin(), splat.log_scale.end()))});
+  }
+  return samples;
+}
+
+template <class Value>
+double quantile(const std::vector<Sample>& samples, double share, const Value& value_of) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), value_of);
+  const auto place =
+      values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+// Empties `cells` into groups whose cells touch.
+std::vector<Crowd> take_groups(std::map<Cell, Crowd>& cells) {
+  std::vector<Crowd> groups;
+  while (!cells.empty()) {
+    Crowd& group = groups.emplace_back();
+    for (std::vector<Cell> wanted{cells.begin()->first}; !wanted.empty();) {
+      const auto taken = cells.extract(wanted.back());
+      wanted.pop_back();
+      if (taken.empty()) continue;
+      group.add(taken.mapped());
+      const Cell& cell = taken.key();
+      for (int step = 0; step < 27; ++step) {
+        wanted.push_back(
+            {cell[0] + step % 3 - 1, cell[1] + step / 3 % 3 - 1, cell[2] + step / 9 - 1});
+      }
+    }
+  }
+  return groups;
+}
+
+Box<double> crowded_centres(const std::vector<Sample>& samples, const Double3& middle,
+                            double cell_size) {
+  const auto cell_of = [&](const Sample& sample) {
+    Cell cell{};
+    for (int axis = 0; axis < 3; ++axis) {
+      cell[axis] =
+          std::llround(clamped((sample.centre[axis] - middle[axis]) / cell_size, -1e15, 1e15));
+    }
+    return cell;
+  };
+  std::map<Cell, Crowd> cells;
+  for (const Sample& sample : samples)
+    cells[cell_of(sample)].add({1, {sample.centre, sample.centre}});
+  const double typical = quantile(samples, 0.5, [&](const Sample& sample) {
+    return static_cast<double>(cells[cell_of(sample)].count);
+  });
+  std::erase_if(cells, [&](const auto& cell) {
+    return static_cast<double>(cell.second.count) < kFilledShare * typical;
+  });
+
+  const std::vector<Crowd> groups = take_groups(cells);
+  size_t largest = 0;
+  for (const Crowd& group : groups) largest = std::max(largest, group.count);
+  Crowd kept;
+  for (const Crowd& group : groups) {
+    if (static_cast<double>(group.count) >= kGroupShare * static_cast<double>(largest))
+      kept.add(group);
+  }
+  return kept.centres;
+}
+
+}  // namespace
+
+DensePart find_dense_part(std::span<const Splat> splats) {
+  std::vector<Sample> samples = sample_splats(splats, kFaintLogit);
+  if (samples.empty()) samples = sample_splats(splats, -std::numeric_limits<float>::infinity());
+
+  Double3 middle{};
+  double core = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto coordinate = [axis](const Sample& sample) { return sample.centre[axis]; };
+    middle[axis] = quantile(samples, 0.5, coordinate);
+    core =
+        std::max(core, quantile(samples, 0.75, coordinate) - quantile(samples, 0.25, coordinate));
+  }
+  const double sigma =
+      quantile(samples, 0.5, [](const Sample& sample) { return sample.largest_sigma; });
+  const double cell_size = std::max({core / kCellsAcrossCore, sigma, 1e-30});
+
+  DensePart part{crowded_centres(samples, middle, cell_size), {}};
+  // Room for the splats that the sample missed, and for the typical splat's own box.
+  const double margin = cell_size / 2 + 3 * std::sqrt(3.0) * sigma;
+  for (int axis = 0; axis < 3; ++axis) {
+    part.box.min[axis] -= margin;
+    part.box.max[axis] += margin;
+  }
+  const auto remoteness = [&](const Sample& sample) {
+    const Double3& at = sample.centre;
+    return std::pair(overlap(part.box, {at, at}).empty(),
+                     std::hypot(at[0] - middle[0], at[1] - middle[1], at[2] - middle[2]));
+  };
+  part.heart =
+      std::min_element(samples.begin(), samples.end(), [&](const Sample& a, const Sample& b) {
+        return remoteness(a) < remoteness(b);
+      })->centre;
+  return part;
+}
+
+}  // namespace splatkiln

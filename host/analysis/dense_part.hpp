@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "core/splat.hpp"
+
+namespace splatkiln {
+
+// Where a scene's splats crowd, without its sky and floaters. In the world frame.
+struct DensePart {
+  Box<double> box;
+  Double3 heart;  // the centre of a splat near the middle of the crowd
+};
+
+// `splats` must not be empty.
+DensePart find_dense_part(std::span<const Splat> splats);
+
+}  // namespace splatkiln

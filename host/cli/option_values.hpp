@@ -1,0 +1,24 @@
+// From an option's text to its value. Each throws an Error that names the option and what it takes.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "pipeline/device.hpp"
+
+namespace splatkiln::cli {
+
+[[noreturn]] void refuse_value(std::string_view option, const std::string& text,
+                               std::string_view expected);
+
+int64_t parse_count(std::string_view option, const std::string& text, int64_t low, int64_t high);
+double parse_voxel_size(const std::string& text);
+double parse_voxel_opacity(const std::string& text);
+Box<double> parse_voxel_box(const std::string& text);
+uint64_t parse_gpu_memory(const std::string& text);
+
+// --device and -g. They set the request's kind and GPU alone.
+DeviceRequest parse_device(const std::string& text);
+DeviceRequest parse_gpu(const std::string& text);
+
+}  // namespace splatkiln::cli
