@@ -76,6 +76,7 @@ add_subdirectory(host/cpu)
 add_subdirectory(host/analysis)
 add_subdirectory(cuda)
 add_subdirectory(host/pipeline)
+add_subdirectory(host/bench)
 add_subdirectory(host/cli)
 
 if(SPLATKILN_TESTS)

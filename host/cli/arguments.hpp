@@ -4,16 +4,22 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/bench.hpp"
 #include "pipeline/job.hpp"
 
 namespace splatkiln::cli {
 
 struct Command {
-  enum class Action { kRunJob, kShowHelp, kShowVersion, kListGpus };
+  enum class Action { kRunJob, kBench, kShowHelp, kShowVersion, kListGpus };
 
   Action action = Action::kRunJob;
   Job job;
   bool quiet = false;
+
+  // For bench, which takes its scenes and settings from the job.
+  bench::Plan bench;
+  bool prints_json = false;
+  std::string chart_path = "bench.svg";
 };
 
 // `arguments` excludes the program's name. Throws an Error for a wrong command line.

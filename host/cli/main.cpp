@@ -3,12 +3,15 @@
 
 #include <cstdlib>
 #include <exception>
+#include <optional>
 
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/output_set.hpp"
+#include "formats/scratch_folder.hpp"
 
 namespace splatkiln::cli {
 namespace {
@@ -26,27 +29,37 @@ void list_gpus() {
   }
 }
 
-int run_and_show(Command command) {
-  if (const char* simd = std::getenv("SPLATKILN_SIMD")) command.job.simd = simd;
-  clean_up_on_signals();
-  Console console(stderr, style_of_stderr(command.quiet));
-  try {
-    console.summarize(run_job(command.job, console));
-  } catch (const std::exception& error) {
-    console.fail(error.what());
-    return EXIT_FAILURE;
-  }
-  return EXIT_SUCCESS;
+// A full disk behind stdout must not pass for success.
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  throw Error(
+      fmt::format("cannot write to the standard output: {}; send it elsewhere", error_text()));
 }
 
-int run(Command command) {
+void run_bench(const Command& command, Console& console) {
+  const ScratchFolder scratch;
+  clean_up_on_signals([path = scratch.path()] { ScratchFolder::remove(path); });
+  OutputSet outputs(command.job.overwrite);
+  OutputFile* chart = command.bench.sweeps ? &outputs.add(command.chart_path) : nullptr;
+  const bench::Results results = bench::run(command.job, command.bench, scratch.path(), console);
+  print(command.prints_json ? to_json(results) : to_text(results));
+  if (chart == nullptr) return;
+  chart->write_text(0, to_svg(results));
+  outputs.commit();
+  console.note("wrote " + chart->name());
+}
+
+void run(const Command& command, Console& console) {
   switch (command.action) {
-    case Command::Action::kRunJob: return run_and_show(std::move(command));
-    case Command::Action::kShowHelp: fmt::print("{}", help_text()); break;
-    case Command::Action::kShowVersion: fmt::print("{}\n", kGenerator); break;
-    case Command::Action::kListGpus: list_gpus(); break;
+    case Command::Action::kRunJob:
+      clean_up_on_signals();
+      return console.summarize(run_job(command.job, console));
+    case Command::Action::kBench: return run_bench(command, console);
+    case Command::Action::kShowHelp: return print(help_text());
+    case Command::Action::kShowVersion: return print(fmt::format("{}\n", kGenerator));
+    case Command::Action::kListGpus: return list_gpus();
   }
-  return EXIT_SUCCESS;
 }
 
 }  // namespace
@@ -54,10 +67,14 @@ int run(Command command) {
 
 int main(int argc, char** argv) {
   using namespace splatkiln::cli;
+  std::optional<Console> console;
   try {
-    return run(parse_arguments({argv + 1, argv + argc}));
+    Command command = parse_arguments({argv + 1, argv + argc});
+    if (const char* simd = std::getenv("SPLATKILN_SIMD")) command.job.simd = simd;
+    run(command, console.emplace(stderr, style_of_stderr(command.quiet)));
+    return EXIT_SUCCESS;
   } catch (const std::exception& error) {
-    Console(stderr, {}).fail(error.what());
+    (console ? *console : console.emplace(stderr, Console::Style{})).fail(error.what());
     return EXIT_FAILURE;
   }
 }

@@ -9,7 +9,7 @@ namespace splatkiln::cli {
 
 // All threads block the signals and one waits for them, so cleaning up is ordinary code that
 // needs no help from the work in progress.
-void clean_up_on_signals() {
+void clean_up_on_signals(std::function<void()> also) {
   // A closed pipe or a file size limit then fails the one write, not the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -23,10 +23,11 @@ void clean_up_on_signals() {
     if (inherited.sa_handler != SIG_IGN) sigaddset(&watched, number);
   }
   pthread_sigmask(SIG_BLOCK, &watched, nullptr);
-  std::thread([watched] {
+  std::thread([watched, also = std::move(also)] {
     int number = 0;
     sigwait(&watched, &number);
     OutputSet::abandon_all();
+    also();
     pthread_sigmask(SIG_UNBLOCK, &watched, nullptr);
     raise(number);
     // The first process of a container survives its own signals.

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/portable.hpp"
 #include "core/system_limits.hpp"
 
 namespace splatkiln {
@@ -35,13 +34,6 @@ size_t thread_index() {
 void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   if (count == 1) return body(0);
   tbb::parallel_for(size_t{0}, count, body, tbb::simple_partitioner());
-}
-
-void parallel_pieces(size_t count, size_t piece_size,
-                     const std::function<void(size_t, size_t)>& body) {
-  parallel_for(ceil_div(count, piece_size), [&](size_t piece) {
-    body(piece * piece_size, std::min(count, (piece + 1) * piece_size));
-  });
 }
 
 }  // namespace splatkiln

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <functional>
 
+#include "core/portable.hpp"
+
 namespace splatkiln {
 
 // The cores that this process may run on, within its control group's CPU quota.
@@ -20,7 +22,11 @@ size_t thread_index();
 void parallel_for(size_t count, const std::function<void(size_t)>& body);
 
 // Calls `body(begin, end)` for each piece of [0, count); piece i starts at i * piece_size.
-void parallel_pieces(size_t count, size_t piece_size,
-                     const std::function<void(size_t, size_t)>& body);
+inline void parallel_pieces(size_t count, size_t piece_size,
+                            const std::function<void(size_t, size_t)>& body) {
+  parallel_for(ceil_div(count, piece_size), [&](size_t piece) {
+    body(piece * piece_size, lesser(count, (piece + 1) * piece_size));
+  });
+}
 
 }  // namespace splatkiln

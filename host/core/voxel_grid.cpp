@@ -1,6 +1,7 @@
 #include "core/voxel_grid.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

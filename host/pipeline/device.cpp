@@ -1,6 +1,7 @@
 #include "pipeline/device.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/error.hpp"
 #include "cpu/backend.hpp"

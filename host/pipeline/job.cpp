@@ -1,6 +1,7 @@
 #include "pipeline/job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <new>

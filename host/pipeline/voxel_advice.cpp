@@ -1,6 +1,7 @@
 #include "pipeline/voxel_advice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

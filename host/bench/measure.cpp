@@ -1,0 +1,190 @@
+#include "bench/measure.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+#include "core/parallel.hpp"
+#include "core/system_limits.hpp"
+#include "cpu/backend.hpp"
+#include "formats/ply_source.hpp"
+#include "formats/ply_writer.hpp"
+#include "formats/voxel_writer.hpp"
+#include "pipeline/job_outputs.hpp"
+
+namespace splatkiln::bench {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+// Whole jobs and lone stages write the same files, under names of their own.
+constexpr std::array<const char*, 3> kStems{"stages", "apart", "both"};
+constexpr std::array<const char*, 3> kSuffixes{".compressed.ply", ".voxel.json", ".voxel.bin"};
+
+struct Lap {
+  double seconds = 0;
+  uint64_t peak_memory_bytes = 0;
+  std::optional<GpuUse> gpu;
+};
+
+// Times one thing after another. Its own bookkeeping falls between the laps.
+class Stopwatch : public JobListener {
+ public:
+  void start(std::string_view name) {
+    stop();
+    running_ = &laps[std::string(name)].emplace_back();
+    reset_peak_resident_bytes();
+    started_ = Clock::now();
+  }
+
+  void stop() {
+    if (running_ == nullptr) return;
+    running_->seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+    std::exchange(running_, nullptr)->peak_memory_bytes = peak_resident_bytes();
+  }
+
+  void begin(Stage stage) override {
+    if (splits_stages) start(stage_name(stage));
+  }
+
+  void used_gpu(const GpuUse& use) override {
+    running_->gpu = running_->gpu.value_or(GpuUse{}) + use;
+  }
+
+  bool splits_stages = false;
+  std::map<std::string, std::vector<Lap>> laps;
+
+ private:
+  Lap* running_ = nullptr;
+  Clock::time_point started_;
+};
+
+template <class Value>
+double median(const std::vector<Lap>& laps, const Value& value_of) {
+  std::vector<double> values(laps.size());
+  std::transform(laps.begin(), laps.end(), values.begin(), value_of);
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+void summarize(const std::vector<Lap>& laps, Row& row) {
+  row.median_seconds = median(laps, [](const Lap& lap) { return lap.seconds; });
+  row.least_seconds = row.most_seconds = row.median_seconds;
+  GpuUse gpu{
+      median(laps, [](const Lap& lap) { return lap.gpu.value_or(GpuUse{}).kernel_seconds; }),
+      median(laps, [](const Lap& lap) { return lap.gpu.value_or(GpuUse{}).transfer_seconds; }), 0};
+  for (const Lap& lap : laps) {
+    row.least_seconds = std::min(row.least_seconds, lap.seconds);
+    row.most_seconds = std::max(row.most_seconds, lap.seconds);
+    row.peak_memory_bytes = std::max(row.peak_memory_bytes, lap.peak_memory_bytes);
+    if (!lap.gpu) continue;
+    gpu.peak_memory_bytes = std::max(gpu.peak_memory_bytes, lap.gpu->peak_memory_bytes);
+    row.gpu = gpu;
+  }
+}
+
+Row stage_row(Stage stage, uint64_t bytes) {
+  Row row;
+  row.name = stage_name(stage);
+  row.bytes = bytes;
+  return row;
+}
+
+Job writing(Job job, const fs::path& stem, std::span<const char* const> suffixes) {
+  for (const char* suffix : suffixes) job.outputs.push_back(stem.string() + suffix);
+  return job;
+}
+
+// Unlike a job, this keeps the packed words in memory, so that no stage overlaps another.
+std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
+  const cpu::Kernels& kernels = choose_kernels(job.simd);
+  const std::shared_ptr<Backend> backend =
+      job.device.started ? job.device.started : cpu::make_backend(kernels);
+  JobOutputs outputs(job);
+  Sources sources;
+  sources.push_back(open_ply(job.inputs.front()));
+
+  watch.splits_stages = true;
+  const Scene scene = load_scene(sources, {true, false}, kernels, watch).scene;
+  const std::span<const Splat> splats = scene.splats.span();
+  const HostArray<uint32_t> order = backend->sort(splats, watch);
+  HostArray<PackedSplat> packed(splats.size());
+  const HostArray<ChunkRanges> chunks = backend->pack(
+      splats, order.span(),
+      [&](size_t first, std::span<const PackedSplat> piece) {
+        std::copy(piece.begin(), piece.end(), &packed[first]);
+      },
+      watch);
+  const Octree octree =
+      backend->build_octree(*backend->rasterize(splats, job.voxels, watch), watch);
+
+  watch.begin(Stage::kWrite);
+  const CompressedPlyWriter writer(scene, *outputs.compressed.front());
+  writer.write_harmonics(order.span(), watch);
+  writer.write_packed(0, packed.span());
+  writer.write_chunks(chunks.span());
+  write_voxels(octree, *outputs.voxels.front().header, *outputs.voxels.front().data);
+  outputs.set.commit();
+  watch.stop();
+  watch.splits_stages = false;
+
+  const uint64_t voxel_bytes = outputs.voxels.front().data->size();
+  return {stage_row(Stage::kRead, sources.front()->description().file_bytes),
+          stage_row(Stage::kSort, splats.size() * (sizeof(Float3) + sizeof(uint32_t))),
+          stage_row(Stage::kPack, splats.size_bytes() + packed.span().size_bytes()),
+          stage_row(Stage::kRasterize, splats.size_bytes() + voxel_bytes),
+          stage_row(Stage::kCleanup, 2 * octree.mixed_blocks.span().size_bytes()),
+          stage_row(Stage::kOctree, 2 * voxel_bytes),
+          stage_row(Stage::kWrite, outputs.compressed.front()->size() + voxel_bytes)};
+}
+
+Row run_whole(const std::string& name, const Job& job, Stopwatch& watch) {
+  watch.start(name);
+  const Report report = run_job(job, watch);
+  watch.stop();
+  Row row;
+  row.name = name;
+  row.is_job = true;
+  row.bytes = report.inputs.front().bytes;
+  for (const Report::Output& output : report.outputs) row.bytes += output.bytes;
+  return row;
+}
+
+std::vector<Row> run_once(const Job& job, const fs::path& folder, Stopwatch& watch) {
+  // Replacing a file would add the time that it takes to free the old one.
+  for (const std::string& name : measured_files()) fs::remove(folder / name);
+  const std::span outputs = std::span(kSuffixes).first(2);
+  // Jobs go first: they explain bad input, and a scene that is too large.
+  const std::array jobs{
+      run_whole("compress", writing(job, folder / kStems[1], outputs.first(1)), watch),
+      run_whole("voxelize", writing(job, folder / kStems[1], outputs.last(1)), watch),
+      run_whole("both", writing(job, folder / kStems[2], outputs), watch)};
+  std::vector<Row> rows;
+  with_threads(job.threads,
+               [&] { rows = run_stages(writing(job, folder / kStems[0], outputs), watch); });
+  rows.insert(rows.end(), jobs.begin(), jobs.end());
+  return rows;
+}
+
+}  // namespace
+
+std::vector<Row> measure(const Job& job, int repeats, const fs::path& folder) {
+  fs::create_directories(folder);
+  Stopwatch warm_up;
+  std::vector<Row> rows = run_once(job, folder, warm_up);
+  Stopwatch watch;
+  for (int repeat = 0; repeat < repeats; ++repeat) run_once(job, folder, watch);
+  for (Row& row : rows) summarize(watch.laps.at(row.name), row);
+  return rows;
+}
+
+std::vector<std::string> measured_files() {
+  std::vector<std::string> names;
+  for (const char* stem : kStems) {
+    for (const char* suffix : kSuffixes) names.push_back(std::string(stem) + suffix);
+  }
+  return names;
+}
+
+}  // namespace splatkiln::bench

@@ -1,0 +1,29 @@
+#include "formats/scratch_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "core/error.hpp"
+#include "formats/file_descriptor.hpp"
+
+namespace splatkiln {
+
+ScratchFolder::ScratchFolder() {
+  const char* parent = std::getenv("TMPDIR");
+  if (parent == nullptr || *parent == '\0') parent = "/tmp";
+  std::string name = fmt::format("{}/splatkiln-XXXXXX", parent);
+  if (mkdtemp(name.data()) == nullptr) {
+    throw Error(
+        fmt::format("{}: cannot create a folder there: {}; set TMPDIR to one that you can write to",
+                    parent, error_text()));
+  }
+  path_ = name;
+}
+
+void ScratchFolder::remove(const std::filesystem::path& path) noexcept {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+}  // namespace splatkiln
