@@ -1,0 +1,99 @@
+// What the back end does with the CUDA runtime, seen from the stand-in's side.
+#include "core/error.hpp"
+#include "cuda/backend.hpp"
+#include "host_cuda/machine.hpp"
+#include "support/files.hpp"
+
+namespace splatkiln::test {
+namespace {
+
+using host_cuda::machine;
+
+class HostCuda : public testing::Test {
+ protected:
+  HostCuda() { machine() = {}; }
+  ~HostCuda() override { machine() = {}; }
+
+  void run_every_stage(const Splats& splats, uint64_t budget) {
+    const auto backend = cuda::make_backend(0, budget);
+    backend->pack(
+        splats, backend->sort(splats, unheard).span(), [](size_t, auto) {}, unheard);
+    backend->build_octree(*backend->rasterize(splats, {}, unheard), unheard);
+    calls_before_closing = machine().calls;
+  }
+
+  Progress unheard;
+  uint64_t calls_before_closing = 0;
+};
+
+TEST_F(HostCuda, ReportsEveryFailingCallAndLeaksNothing) {
+  const Splats splats{ball({0.1, 0.1, 0.1}, 0.02)};
+  run_every_stage(splats, 0);
+  const uint64_t calls = calls_before_closing;
+  // Sanitizers make a run too slow to fail at every call. This step still meets every kind.
+#ifdef SPLATKILN_SANITIZED
+  constexpr uint64_t kStep = 23;
+#else
+  constexpr uint64_t kStep = 1;
+#endif
+  // The last two free the occupancy, after the result is complete.
+  for (uint64_t call = 0; call < calls - 2; call += kStep) {
+    machine() = {};
+    machine().failing_call = call;
+    machine().stays_broken = call % 5 == 0;
+    ASSERT_THROW(run_every_stage(splats, 0), DeviceError) << "call " << call;
+    ASSERT_EQ(machine().allocated_bytes, 0) << "call " << call;
+    ASSERT_EQ(machine().open_handles, 0) << "call " << call;
+  }
+}
+
+TEST_F(HostCuda, StaysWithinItsBudget) {
+  const Splats splats = random_splats(6000, 1, 0.6, 0.002, 0.01);
+  run_every_stage(splats, 0);
+  ASSERT_GT(machine().peak_bytes, 3 * 250'000);
+  machine() = {};
+  run_every_stage(splats, 200'000);
+  EXPECT_LE(machine().peak_bytes, 200'000);
+
+  machine() = {};
+  machine().memory_bytes = 250'000;
+  run_every_stage(splats, 0);
+  EXPECT_EQ(machine().allocated_bytes, 0);
+}
+
+TEST_F(HostCuda, ReportsItsPeakMemory) {
+  struct Peak : Progress {
+    void used_gpu(const GpuUse& use) override { bytes = use.peak_memory_bytes; }
+    uint64_t bytes = 0;
+  } peak;
+  cuda::make_backend(0, 0)->sort(random_splats(1000, 1), peak);
+  EXPECT_EQ(peak.bytes, machine().peak_bytes);
+}
+
+TEST_F(HostCuda, CopiesMoreThanTheStagingBuffersHold) {
+  // Along one axis, and in runs that are sorted again, the order is that of the coordinate.
+  Splats splats(2'200'000, ball({}, 1));
+  for (size_t i = 0; i < splats.size(); ++i) {
+    const size_t place = i * 7919 % splats.size();
+    splats[i].position[1] = static_cast<float>(place);
+  }
+  HostArray<uint32_t> order = cuda::make_backend(0, 0)->sort(splats, unheard);
+  // Up to three neighbours share a final cell, and keep the file's order.
+  for (size_t place = 0; place < splats.size(); ++place) {
+    ASSERT_NEAR(splats[order[place]].position[1], static_cast<double>(place), 2);
+  }
+}
+
+TEST_F(HostCuda, NamesWhyThereIsNoGpu) {
+  const auto cause = [](int gpu) { return error_of([gpu] { cuda::make_backend(gpu, 0); }); };
+  EXPECT_THAT(cause(1), HasSubstr("no such GPU among the 1"));
+  machine().gpus = 0;
+  EXPECT_THAT(cause(0), HasSubstr("no CUDA-capable device"));
+  machine().driver_version = 12040;
+  EXPECT_THAT(cause(0), HasSubstr("driver is for CUDA 12, and this build needs one for 13"));
+  machine().driver_version = 0;
+  EXPECT_THAT(cause(0), HasSubstr("no NVIDIA driver"));
+}
+
+}  // namespace
+}  // namespace splatkiln::test

@@ -1,0 +1,123 @@
+// Against the real scenes, expected results and judges in ../shared. They skip without it, or fail
+// if SPLATKILN_REQUIRE_SHARED is set.
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <regex>
+
+#include "cpu/kernels.hpp"
+#include "end_to_end/program.hpp"
+
+namespace splatkiln::test {
+namespace {
+
+class RealScenes : public InShell {
+ protected:
+  void SetUp() override {
+    std::filesystem::create_directory_symlink(SHARED_FOLDER, path("shared"));
+    std::filesystem::create_directory_symlink(BUILD_FOLDER "/scenes", path("scenes"));
+    // The scenes are decoded once, by the reference, which that script installs.
+    static const testing::AssertionResult made =
+        succeeds("shared/scripts/make-scenes \"$0/scenes\"");
+    if (made) return;
+    ASSERT_EQ(std::getenv("SPLATKILN_REQUIRE_SHARED"), nullptr) << made.message();
+    GTEST_SKIP() << "needs the scenes that " SHARED_FOLDER "/scripts/make-scenes makes";
+  }
+
+  std::string payload_hash(const std::string& file) {
+    const std::string bytes = load(file);
+    save("payload", bytes.substr(bytes.find("\nend_header\n") + 12));
+    return sh("sha256sum payload").out.substr(0, 64);
+  }
+
+  void expect_the_same_bytes_from(const std::vector<std::string>& programs) {
+    for (const std::string scene : {"biker", "room-small"}) {
+      const std::string arguments =
+          " -w scenes/" + scene + ".ply -o $x.compressed.ply -o $x.voxel.json";
+      ASSERT_TRUE(succeeds("x=a; splatkiln --device cpu" + arguments));
+      for (const std::string& program : programs) {
+        EXPECT_TRUE(succeeds(fmt::format(
+            "x=b; {}{}; for file in a.*; do cmp $file b${{file#a}}; done", program, arguments)));
+      }
+    }
+  }
+};
+
+TEST_F(RealScenes, CompressToTheReferencesPayload) {
+  std::istringstream expected(load("shared/data/expected/compressed-payloads.txt"));
+  int scenes = 0;
+  for (std::string hash, scene; expected >> hash >> scene; ++scenes) {
+    ASSERT_TRUE(succeeds("splatkiln -w scenes/" + scene + " a.compressed.ply"));
+    EXPECT_EQ(payload_hash("a.compressed.ply"), hash) << scene;
+  }
+  EXPECT_EQ(scenes, 8);
+}
+
+TEST_F(RealScenes, VoxelizeAsBruteForceDoes) {
+  for (const std::string scene : {"room-small", "room", "flat", "biker"}) {
+    EXPECT_TRUE(
+        succeeds(fmt::format("splatkiln -w scenes/{0}.ply a.voxel.json; shared/judge/voxel-diff "
+                             "a.voxel.json shared/data/expected/{0}.standard.npz",
+                             scene)));
+  }
+  EXPECT_TRUE(same_bytes(load("a.voxel.bin"), load("shared/data/expected/biker.voxel.bin")));
+}
+
+TEST_F(RealScenes, DecodeAsTheReferenceDoes) {
+  EXPECT_TRUE(
+      succeeds("splatkiln shared/data/scenes/biker.compressed.ply a.compressed.ply; splatkiln "
+               "scenes/biker.ply b.compressed.ply"));
+  EXPECT_EQ(payload_hash("a.compressed.ply"), payload_hash("b.compressed.ply"));
+}
+
+TEST_F(RealScenes, GiveTheSameBytesOnEveryCpuPath) {
+  std::vector<std::string> programs;
+  for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
+    for (const int threads : {1, 7})
+      programs.push_back(fmt::format("SPLATKILN_SIMD={} splatkiln --device cpu --threads {}",
+                                     kernels->name, threads));
+  }
+  expect_the_same_bytes_from(programs);
+}
+
+TEST_F(RealScenes, GiveTheSameBytesFromTheCudaSource) {
+  if (!succeeds("command -v splatkiln_on_host_cuda")) GTEST_SKIP() << "needs Thrust's headers";
+  expect_the_same_bytes_from({"splatkiln_on_host_cuda --device cuda",
+                              "splatkiln_on_host_cuda --device cuda --gpu-memory 3M"});
+}
+
+TEST_F(RealScenes, TooLargeForTheFormatGetFlagsThatWork) {
+  const Finished refused = sh("splatkiln scenes/sky.ply a.voxel.json");
+  std::smatch flags;
+  ASSERT_TRUE(std::regex_search(refused.err, flags,
+                                std::regex("(--voxel-size \\S+) for.*(--voxel-box \\S+) for")))
+      << refused.err;
+  EXPECT_EQ(refused.status, 1);
+  for (const int way : {1, 2})
+    EXPECT_TRUE(succeeds("splatkiln -w --strict scenes/sky.ply a.voxel.json " + flags.str(way)));
+}
+
+TEST_F(RealScenes, ThatAreAwkwardConvertOrAreRefused) {
+  // Refused by name, as docs/formats.md says.
+  const std::set<std::string> unsupported{"ascii_crlf.ply", "faces_before.ply", "faces_after.ply"};
+  std::string clean;
+  for (const auto& one : nlohmann::json::parse(load("shared/data/odd/cases.json"))) {
+    const std::string file = one["file"];
+    const Finished run = sh("rm -f a.*; splatkiln 'shared/data/odd/" + file + "' a.compressed.ply");
+    SCOPED_TRACE(run.err + file);
+    ASSERT_EQ(run.status, one["expect"] == "refused" || unsupported.contains(file) ? 1 : 0);
+    EXPECT_EQ(load("a.compressed.ply").empty(), run.status == 1);
+    if (one.contains("message")) {
+      EXPECT_TRUE(std::regex_search(
+          run.err, std::regex(one["message"].get<std::string>(), std::regex::icase)));
+    } else if (one.contains("dropped")) {
+      EXPECT_THAT(run.err, HasSubstr("dropped " + one["dropped"].dump() + " of"));
+    } else if (one["expect"] == "same-as-clean" && run.status == 0) {
+      if (clean.empty()) clean = payload_hash("a.compressed.ply");
+      EXPECT_EQ(payload_hash("a.compressed.ply"), clean);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace splatkiln::test
