@@ -4,6 +4,7 @@
 
 #include <new>
 #include <numeric>
+#include <vector>
 
 #include "core/parallel.hpp"
 
@@ -25,6 +26,25 @@ HostArray<uint32_t> numbers_below(size_t count) {
   HostArray<uint32_t> numbers(count);
   parallel_pieces(count, size_t{1} << 17, [&](size_t begin, size_t end) {
     std::iota(numbers.data() + begin, numbers.data() + end, static_cast<uint32_t>(begin));
+  });
+  return numbers;
+}
+
+HostArray<uint32_t> numbers_where(size_t count, const std::function<bool(size_t)>& keeps) {
+  constexpr size_t kPiece = 4096;
+  std::vector<std::vector<uint32_t>> pieces(ceil_div(count, kPiece));
+  parallel_pieces(count, kPiece, [&](size_t begin, size_t end) {
+    std::vector<uint32_t> kept;
+    for (size_t i = begin; i < end; ++i) {
+      if (keeps(i)) kept.push_back(static_cast<uint32_t>(i));
+    }
+    pieces[begin / kPiece] = std::move(kept);
+  });
+  std::vector<size_t> starts{0};
+  for (const auto& piece : pieces) starts.push_back(starts.back() + piece.size());
+  HostArray<uint32_t> numbers(starts.back());
+  parallel_for(pieces.size(), [&](size_t i) {
+    std::copy(pieces[i].begin(), pieces[i].end(), numbers.data() + starts[i]);
   });
   return numbers;
 }

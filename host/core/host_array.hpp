@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -62,5 +63,8 @@ template <class T>
 
 // 0, 1, 2 and so on: the order of a list that is not yet sorted.
 HostArray<uint32_t> numbers_below(size_t count);
+
+// Those of them that `keeps`, which is asked once a number, on all threads.
+HostArray<uint32_t> numbers_where(size_t count, const std::function<bool(size_t)>& keeps);
 
 }  // namespace splatkiln

@@ -22,6 +22,8 @@ void sort_run(const Splat* splats, std::span<uint32_t> order, std::span<Coded> c
   const MortonFrame frame = MortonFrame::around(machine.reduce(
       count,
       [=](size_t i) {
+        // The splats of a long run lie anywhere in the scene.
+        fetch_early(&splats[order[std::min(i + kFetchAhead, count - 1)]].position);
         const Float3& position = splats[order[i]].position;
         return Box<float>{position, position};
       },
@@ -54,12 +56,16 @@ void sort_run(const Splat* splats, std::span<uint32_t> order, std::span<Coded> c
 
 }  // namespace
 
+void sort_by_morton_code(std::span<const Splat> splats, std::span<uint32_t> order) {
+  if (order.empty()) return;
+  HostArray<Coded> coded(order.size());
+  HostArray<Coded> spare(order.size());
+  sort_run(splats.data(), order, coded.span(), spare.span());
+}
+
 HostArray<uint32_t> morton_order(std::span<const Splat> splats) {
   HostArray<uint32_t> order = numbers_below(splats.size());
-  if (splats.empty()) return order;
-  HostArray<Coded> coded(splats.size());
-  HostArray<Coded> spare(splats.size());
-  sort_run(splats.data(), order.span(), coded.span(), spare.span());
+  sort_by_morton_code(splats, order.span());
   return order;
 }
 

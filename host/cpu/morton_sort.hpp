@@ -7,7 +7,10 @@
 
 namespace splatkiln::cpu {
 
-// The splats' indices in the order of core/morton.hpp.
+// Puts `order`, which names some of the splats, into the order of core/morton.hpp.
+void sort_by_morton_code(std::span<const Splat> splats, std::span<uint32_t> order);
+
+// All splats' indices in the order of core/morton.hpp.
 HostArray<uint32_t> morton_order(std::span<const Splat> splats);
 
 }  // namespace splatkiln::cpu

@@ -39,7 +39,10 @@ std::span<Item> radix_sort(std::span<Item> items, std::span<Item> spare, int bit
       std::array<size_t, kDigits> place = places[begin / piece_size];
       Item* const sorted = spare.data();
       for (const Item& item : items.subspan(begin, end - begin)) {
-        sorted[place[digit_of(item)]++] = item;
+        Item* const target = sorted + place[digit_of(item)]++;
+        *target = item;
+        // No hardware prefetcher follows this many streams.
+        __builtin_prefetch(reinterpret_cast<const char*>(target) + 64, 1, 3);
       }
     });
     std::swap(items, spare);

@@ -9,13 +9,14 @@
 #include "core/error.hpp"
 #include "core/footprint.hpp"
 #include "core/text.hpp"
+#include "cpu/morton_sort.hpp"
 #include "cpu/radix_sort.hpp"
-#include "cpu/thread_machine.hpp"
 
 namespace splatkiln::cpu {
 namespace {
 
 constexpr size_t kPiece = 1024;
+constexpr size_t kFootprintsAhead = 8;
 constexpr uint32_t kBinSide = kBlockSide << kBinLevel;
 
 // Measured on flat.ply: a footprint, its entries in the bins, and their copies while sorting.
@@ -40,30 +41,16 @@ bool lies_inside(const Splat& splat, const Box<double>& bounds, double depth) {
   return inside;
 }
 
-// Tells the splats that surely don't reach a grid that --voxel-box has clipped.
-class GridReach {
- public:
-  GridReach(const VoxelGrid& grid, const VoxelOptions& options)
-      : is_clipped_(options.box.has_value()),
-        bounds_(grid.bounds()),
-        margin_((options.opacity == 0 ? kReferenceTile + 1 : 1) * grid.voxel_size) {}
-
-  bool operator()(const Splat& splat) const {
-    return !is_clipped_ || lies_inside(splat, bounds_, -(rough_reach(splat) + margin_));
-  }
-
-  [[nodiscard]] uint64_t count(std::span<const Splat> splats) const {
-    if (!is_clipped_) return splats.size();
-    return ThreadMachine().reduce(
-        splats.size(), [&](size_t i) { return (*this)(splats[i]) ? 1U : 0U; }, uint64_t{0},
-        std::plus<>());
-  }
-
- private:
-  bool is_clipped_;
-  Box<double> bounds_;
-  double margin_;
-};
+// All splats but those that surely don't reach a grid that --voxel-box has clipped.
+HostArray<uint32_t> splats_in_reach(std::span<const Splat> splats, const VoxelGrid& grid,
+                                    const VoxelOptions& options) {
+  if (!options.box) return numbers_below(splats.size());
+  const Box<double> bounds = grid.bounds();
+  const double margin = (options.opacity == 0 ? kReferenceTile + 1 : 1) * grid.voxel_size;
+  return numbers_where(splats.size(), [&](size_t i) {
+    return lies_inside(splats[i], bounds, -(rough_reach(splats[i]) + margin));
+  });
+}
 
 Box<uint32_t> bins_touched(const Footprint& splat) {
   Box<uint32_t> bins;
@@ -114,25 +101,27 @@ Box<double> scene_bounds(std::span<const Splat> splats) {
 
 SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid,
                      const VoxelOptions& options) {
-  const GridReach may_reach(grid, options);
-  const uint64_t candidates = may_reach.count(splats);
+  HostArray<uint32_t> order = splats_in_reach(splats, grid, options);
+  const uint64_t candidates = order.size();
   if (candidates * kBytesPerSplat > options.memory_bytes) {
     throw LimitError(fmt::format("its {} splats need {} more of memory, and {} are left",
                                  candidates, size_text(candidates * kBytesPerSplat),
                                  size_text(options.memory_bytes)));
   }
+  // The descent reads a footprint at several levels, so those of one cube should lie together.
+  sort_by_morton_code(splats, order.span());
   SplatBins bins{
       HostArray<Footprint>(candidates), {}, {}, options.memory_bytes - candidates * kBytesPerSplat};
   const FootprintMaker make_footprint(grid, options.opacity);
-  std::vector<PieceBins> pieces(ceil_div(splats.size(), kPiece));
+  std::vector<PieceBins> pieces(ceil_div(candidates, kPiece));
   // Pieces take their places as they finish. No sum depends on the footprints' order.
   std::atomic<size_t> kept = 0;
-  parallel_pieces(splats.size(), kPiece, [&](size_t begin, size_t end) {
+  parallel_pieces(candidates, kPiece, [&](size_t begin, size_t end) {
     HostArray<Footprint> footprints(end - begin);
     size_t count = 0;
-    for (const Splat& splat : splats.subspan(begin, end - begin)) {
-      if (!may_reach(splat)) continue;
-      footprints[count] = make_footprint(splat);
+    for (size_t i = begin; i < end; ++i) {
+      fetch_early(&splats[order[std::min(i + kFootprintsAhead, end - 1)]]);
+      footprints[count] = make_footprint(splats[order[i]]);
       count += has_effect(footprints[count]) ? 1 : 0;
     }
     const size_t first = kept.fetch_add(count);
@@ -143,6 +132,7 @@ SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid,
     pieces[begin / kPiece] = std::move(piece);
   });
 
+  order = {};
   std::vector<size_t> starts{0};
   for (const PieceBins& piece : pieces) {
     bins.large.insert(bins.large.end(), piece.large.begin(), piece.large.end());
