@@ -19,7 +19,8 @@ find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libwebp libzip libzstd zlib)
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 # Machine code for each generation from Turing to Blackwell, and PTX for later ones.
@@ -49,7 +50,7 @@ if(SPLATKILN_WERROR)
 endif()
 if(SPLATKILN_SANITIZE)
   # Thrust forms null references on purpose.
-  list(APPEND host_flags -fsanitize=${SPLATKILN_SANITIZE} -fno-sanitize=null
+  list(APPEND host_flags -fsanitize=${SPLATKILN_SANITIZE} -fno-sanitize=null,object-size
        -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SPLATKILN_SANITIZE})
 endif()
@@ -73,6 +74,7 @@ endfunction()
 add_subdirectory(host/core)
 add_subdirectory(host/formats)
 add_subdirectory(host/cpu)
+add_subdirectory(host/edit)
 add_subdirectory(host/analysis)
 add_subdirectory(cuda)
 add_subdirectory(host/pipeline)

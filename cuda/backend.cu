@@ -50,6 +50,7 @@ class CudaBackend : public Backend {
     auto occupancy = std::make_unique<DeviceOccupancy>();
     run(Stage::kRasterize, progress,
         [&] { rasterize_scene(stream_, splats, options, *occupancy, progress); });
+    if (!options.cleans_up) return occupancy;
     run(Stage::kCleanup, progress, [&] { clean_up_cells(stream_, occupancy->cells); });
     return occupancy;
   }
@@ -59,6 +60,16 @@ class CudaBackend : public Backend {
     run(Stage::kOctree, progress,
         [&] { octree = encode_octree(stream_, dynamic_cast<const DeviceOccupancy&>(occupancy)); });
     return octree;
+  }
+
+  HostCells to_host(std::unique_ptr<Occupancy> occupancy, Progress& progress) override {
+    const auto& own = dynamic_cast<const DeviceOccupancy&>(*occupancy);
+    HostCells cells{own.grid, {}, {}};
+    run(Stage::kEdit, progress, [&] {
+      cells.names = stream_.to_host(own.cells.names);
+      cells.masks = stream_.to_host(own.cells.masks);
+    });
+    return cells;
   }
 
  private:

@@ -14,9 +14,12 @@ if(SPLATKILN_SANITIZE)
 endif()
 
 add_library(splatkiln_test_support STATIC
-  support/files.cpp support/obvious_compress.cpp support/obvious_voxels.cpp support/scenes.cpp)
+  support/files.cpp support/obvious_compress.cpp support/obvious_voxels.cpp
+  support/sample_files.cpp support/scenes.cpp)
 target_include_directories(splatkiln_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(splatkiln_test_support PUBLIC splatkiln_formats GTest::gmock GTest::gtest_main)
+target_link_libraries(splatkiln_test_support
+  PUBLIC splatkiln_formats GTest::gmock nlohmann_json::nlohmann_json PRIVATE PkgConfig::codecs)
+add_subdirectory(fuzz)
 
 function(splatkiln_add_suite name)
   cmake_parse_arguments(suite "" "" "SOURCES;LIBRARIES" ${ARGN})
@@ -24,34 +27,38 @@ function(splatkiln_add_suite name)
   if(SPLATKILN_SANITIZE MATCHES thread)
     target_sources(${name} PRIVATE support/plain_threads.cpp)
   endif()
-  target_link_libraries(${name} PRIVATE splatkiln_test_support ${suite_LIBRARIES})
+  target_link_libraries(${name} PRIVATE splatkiln_test_support ${suite_LIBRARIES} GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
 # One suite for every back end. It is linked with the host's CUDA, and again with the real one.
-add_library(backend_suite OBJECT backend/backends.cpp backend/compress_test.cpp backend/voxelize_test.cpp)
-target_link_libraries(backend_suite PUBLIC splatkiln_cpu splatkiln_cuda_api splatkiln_test_support)
+add_library(backend_suite OBJECT backend/backends.cpp backend/compress_test.cpp
+            backend/voxel_filter_test.cpp backend/voxelize_test.cpp)
+target_link_libraries(backend_suite PUBLIC splatkiln_edit splatkiln_cuda_api splatkiln_test_support)
 splatkiln_add_suite(backend_test SOURCES cpu/kernels_test.cpp cpu/size_estimate_test.cpp
                     LIBRARIES backend_suite ${runnable_cuda})
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_executable(gpu_test)
-  target_link_libraries(gpu_test PRIVATE backend_suite splatkiln_cuda)
+  target_link_libraries(gpu_test PRIVATE backend_suite splatkiln_cuda GTest::gtest_main)
   add_test(NAME gpu_test COMMAND gpu_test --gtest_brief=1 --gtest_filter=*cuda*)
 endif()
 
 splatkiln_add_suite(reader_test
-  SOURCES formats/ply_source_test.cpp formats/ply_writer_test.cpp pipeline/load_scene_test.cpp
+  SOURCES formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
+          formats/sog_source_test.cpp pipeline/load_scene_test.cpp
   LIBRARIES splatkiln_pipeline)
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/demo_test.cpp analysis/dense_part_test.cpp bench/bench_test.cpp
           cli/arguments_test.cpp cli/console_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
-          core/system_limits_test.cpp formats/output_set_test.cpp pipeline/job_test.cpp
-  LIBRARIES splatkiln_cli nlohmann_json::nlohmann_json ${runnable_cuda})
+          core/system_limits_test.cpp edit/transform_test.cpp formats/output_set_test.cpp
+          pipeline/actions_test.cpp pipeline/job_test.cpp
+  LIBRARIES splatkiln_cli ${runnable_cuda})
 
 splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/command_test.cpp end_to_end/program.cpp end_to_end/real_scenes_test.cpp
-  LIBRARIES splatkiln_cpu nlohmann_json::nlohmann_json)
+          end_to_end/reference_test.cpp
+  LIBRARIES splatkiln_cpu)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_project)
 target_compile_definitions(end_to_end_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" SHARED_FOLDER="${beside_project}/shared"

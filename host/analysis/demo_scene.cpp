@@ -117,8 +117,7 @@ class DemoScene : public SplatSource {
   void read(Batch& batch) const override {
     constexpr size_t kHarmonics = sh_per_splat(kMaxShDegree);
     const size_t count = batch.splats.size();
-    batch.sh_buffer.resize(count * kHarmonics);
-    batch.sh = {batch.sh_buffer.data(), kHarmonics, kHarmonics, count};
+    batch.make_sh_rows(kMaxShDegree);
     for (size_t i = 0; i < count; ++i) {
       // A trainer's splats come in no spatial order, and neither do these.
       const uint64_t number = (batch.first + i) * stride_ % description_.count;

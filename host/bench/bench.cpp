@@ -13,9 +13,10 @@
 #include "cpu/backend.hpp"
 #include "cuda/backend.hpp"
 #include "formats/input_file.hpp"
+#include "formats/open_scene.hpp"
 #include "formats/output_set.hpp"
-#include "formats/ply_source.hpp"
 #include "formats/ply_writer.hpp"
+#include "pipeline/load_scene.hpp"
 #include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln::bench {
@@ -72,12 +73,11 @@ class Benchmark {
 
   Results run() {
     // A bad last file must not cost the time of all before it.
-    for (const std::string& path : job_.inputs) open_ply(path);
+    for (const JobInput& input : job_.inputs) open_scene(input.path, job_.level);
     if (job_.device.kind != DeviceRequest::Kind::kCpu) start_gpus();
-    for (const std::string& path :
-         job_.inputs.empty() ? std::vector<std::string>{""} : job_.inputs) {
+    for (const JobInput& input : job_.inputs.empty() ? std::vector<JobInput>(1) : job_.inputs) {
       for (uint64_t part = plan_.sweeps ? kSmallestPart : 1; part >= 1; part /= 2)
-        measure_part(path, part);
+        measure_part(input.path, part);
     }
     return results_;
   }
@@ -111,9 +111,7 @@ class Benchmark {
   }
 
   Scene load(const std::string& path, bool all_columns) {
-    Sources sources;
-    sources.push_back(open_ply(path));
-    return load_scene(sources, {false, all_columns}, kernels_, silent_).scene;
+    return load_scene(recipe_of(path, job_.level), {false, all_columns}, kernels_, silent_).scene;
   }
 
   // Returns a file with one in `part` of the scene's splats. An empty path is the demo.
@@ -134,23 +132,24 @@ class Benchmark {
     keep_every(scene.sh_floats, sh_per_splat(scene.info.sh_degree), part);
     keep_every(scene.extras, scene.info.extra_columns.size(), part);
     OutputSet set(true);
-    write_plain_ply(scene, set.add(made), silent_);
+    write_plain_ply(scene, PlyLayout::kLogitOpacity, set.add(made), silent_);
     set.commit();
     return made;
   }
 
   void measure_part(const std::string& path, uint64_t part) {
     Job job;
-    job.inputs = {prepare_input(path, part)};
+    job.inputs = {{prepare_input(path, part)}};
+    job.level = job_.level;
     job.voxels = job_.voxels;
     job.simd = job_.simd;
     job.threads = results_.threads;
     job.device = {DeviceRequest::Kind::kCpu};
     Measurement subject;
     subject.scene = path.empty() ? "demo" : path;
-    subject.splats = open_ply(job.inputs.front())->description().count;
+    subject.splats = open_scene(job.inputs.front().path, job.level)->description().count;
     if (job_.voxelizes_dense_part) {
-      const Scene scene = load(job.inputs.front(), false);
+      const Scene scene = load(job.inputs.front().path, false);
       if (!scene.splats.empty())
         job.voxels.box = rounded_outward(find_dense_part(scene.splats.span()).box);
     }

@@ -7,10 +7,11 @@
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
 #include "cpu/backend.hpp"
-#include "formats/ply_source.hpp"
+#include "formats/open_scene.hpp"
 #include "formats/ply_writer.hpp"
 #include "formats/voxel_writer.hpp"
 #include "pipeline/job_outputs.hpp"
+#include "pipeline/load_scene.hpp"
 
 namespace splatkiln::bench {
 namespace {
@@ -102,11 +103,10 @@ std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
   const std::shared_ptr<Backend> backend =
       job.device.started ? job.device.started : cpu::make_backend(kernels);
   JobOutputs outputs(job);
-  Sources sources;
-  sources.push_back(open_ply(job.inputs.front()));
+  const Recipe recipe = recipe_of(job.inputs.front().path, job.level);
 
   watch.splits_stages = true;
-  const Scene scene = load_scene(sources, {true, false}, kernels, watch).scene;
+  const Scene scene = load_scene(recipe, {true, false}, kernels, watch).scene;
   const std::span<const Splat> splats = scene.splats.span();
   const HostArray<uint32_t> order = backend->sort(splats, watch);
   HostArray<PackedSplat> packed(splats.size());
@@ -130,7 +130,7 @@ std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
   watch.splits_stages = false;
 
   const uint64_t voxel_bytes = outputs.voxels.front().data->size();
-  return {stage_row(Stage::kRead, sources.front()->description().file_bytes),
+  return {stage_row(Stage::kRead, recipe.parts.front().source->description().file_bytes),
           stage_row(Stage::kSort, splats.size() * (sizeof(Float3) + sizeof(uint32_t))),
           stage_row(Stage::kPack, splats.size_bytes() + packed.span().size_bytes()),
           stage_row(Stage::kRasterize, splats.size_bytes() + voxel_bytes),
@@ -168,6 +168,12 @@ std::vector<Row> run_once(const Job& job, const fs::path& folder, Stopwatch& wat
 }
 
 }  // namespace
+
+Recipe recipe_of(const std::string& path, int level) {
+  Recipe recipe(open_scene(path, level));
+  recipe.move_into(Transform::of_ply_frame());
+  return recipe;
+}
 
 std::vector<Row> measure(const Job& job, int repeats, const fs::path& folder) {
   fs::create_directories(folder);

@@ -1,5 +1,6 @@
-splatkiln_add_layer(splatkiln_cli arguments.cpp console.cpp option_values.cpp signals.cpp)
-target_link_libraries(splatkiln_cli PUBLIC splatkiln_bench PRIVATE CLI11::CLI11)
+splatkiln_add_layer(splatkiln_cli action_values.cpp arguments.cpp console.cpp help.cpp
+                    option_table.cpp option_values.cpp signals.cpp)
+target_link_libraries(splatkiln_cli PUBLIC splatkiln_bench)
 
 add_executable(splatkiln main.cpp)
 target_link_libraries(splatkiln PRIVATE splatkiln_cli splatkiln_cuda)

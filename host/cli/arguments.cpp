@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
 #include <algorithm>
 
+#include "cli/action_values.hpp"
 #include "cli/option_values.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -14,63 +12,40 @@
 namespace splatkiln::cli {
 namespace {
 
-constexpr std::string_view kHelp =
-    R"(Turns a Gaussian-splat scene into a compressed PLY and a voxel octree.
-
-Usage:
-  splatkiln [OPTIONS] INPUT... OUTPUT
-  splatkiln [OPTIONS] INPUT... -o OUTPUT [-o OUTPUT]...
-  splatkiln demo [OPTIONS] OUTPUT [--splats N] [--seed S]
-  splatkiln bench [OPTIONS] [SCENE]... [--json] [--sweep]
-
-Inputs are binary splat PLY files, plain or compressed; several are merged.
-An output's name picks its format:
-  NAME.compressed.ply     compressed PLY, to draw
-  NAME.voxel.json         voxel octree, to collide with; also writes NAME.voxel.bin
-  NAME.ply                plain PLY
-
-Options:
-  -o, --output FILE       an output; repeat it to get several from one read
-  -w, --overwrite         replace existing files, and create missing folders
-      --voxel-size V      a voxel's edge, in scene units (0.05)
-      --voxel-opacity T   a voxel at least this opaque is solid (0.1)
-      --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame, or auto: the dense part
-      --device D          auto, cpu, cuda or cuda:N (auto)
-  -g, --gpu N|cpu         as --device, but with a warning and the CPU if GPU N is unusable
-      --gpu-memory SIZE   use at most this much of the GPU, such as 800M or 8G (what is free)
-      --list-gpus         list the GPUs and exit
-      --threads N         CPU threads (all cores)
-      --strict            treat any warning as an error, and write nothing
-      --report FILE.json  write the device, counts, warnings, sizes, times and peak memory
-  -N, --filter-nan        accepted; broken splats are always dropped
-  -q, --quiet             show only warnings and errors
-  -h, --help              show this text and exit
-  -v, --version           show the version and exit
-
-Options of demo, which generates a furnished apartment:
-      --splats N          how many splats (1000000)
-      --seed S            which random variation (1)
-
-Options of bench, which times each stage and job on every device (on the demo, without a scene):
-      --repeats N         timed runs after the warm-up (5)
-      --json              print JSON in place of tables
-      --sweep             also measure fewer splats and fewer threads, and draw a chart
-      --chart FILE.svg    where the chart goes (bench.svg)
-
-Example:
-  splatkiln flat.ply -o flat.compressed.ply -o flat.voxel.json
-)";
+using Text = const std::string&;
 
 constexpr int kMostThreads = 4096;
+
+// These tune only outputs that we don't write, or the reference's own machinery.
+constexpr std::array kIgnoredValues{
+    "i,sh-iterations", "sh-palette-size", "sh-color-error",   "max-workers",
+    "sog-version",     "sog-blind",       "sog-extras",       "webp-effort",
+    "viewer-settings", "lod-chunk-count", "lod-chunk-extent", "lod-chunk-min",
+    "lod-file-count",  "projection",      "ortho-height",     "camera-pos",
+    "camera-target",   "camera-up",       "camera-fov",       "resolution",
+    "camera-near",     "background",      "aa-filter-size",   "f-stop",
+    "focus-distance",  "sensor-size",     "camera-pos-end",   "camera-target-end",
+    "camera-up-end",   "shutter",         "samples",          "quality",
+    "max-samples",     "camera-track",    "frames",           "spz-version",
+    "scratch-dir",     "gpu-backend",     "p,params"};
+constexpr std::array kIgnoredSwitches{"unbundled", "compensation", "memory"};
+
+constexpr std::array<std::pair<const char*, const char*>, 9> kRefused{
+    {{"d,decimate", "decimate"},
+     {"decimate-adaptive", "decimate"},
+     {"l,tag-lod", "write streamed SOG"},
+     {"dof-samples", "render images"},
+     {"motion-samples", "render images"},
+     {"voxel-external-fill", "fill voxels"},
+     {"voxel-floor-fill", "fill voxels"},
+     {"voxel-carve", "carve voxels"},
+     {"collision-mesh", "write meshes"}}};
 
 enum class Subcommand { kNone, kDemo, kBench };
 
 class Parser {
  public:
   explicit Parser(Subcommand subcommand) : subcommand_(subcommand) {
-    app_.set_help_flag();
-    app_.allow_extras();
-    app_.add_option("files", files_);
     add_general_options();
     add_voxel_options();
     add_device_options();
@@ -79,132 +54,167 @@ class Parser {
       add_bench_options();
     } else {
       add_output_options();
+      add_reference_options();
+      add_action_options(table_, [this](std::string_view option, const Action& action) {
+        take_action(option, action);
+      });
     }
   }
 
   Command parse(std::vector<std::string> arguments) {
-    std::reverse(arguments.begin(), arguments.end());
-    try {
-      app_.parse(arguments);
-    } catch (const CLI::ParseError& error) {
-      throw Error(fmt::format("{}; see splatkiln --help", error.what()));
-    }
-    for (const std::string& unknown : app_.remaining()) {
-      if (unknown == "--") continue;
-      throw Error(fmt::format("this command has no option {}; see splatkiln --help", unknown));
-    }
-    command_.job.device.gpu_memory = gpu_memory_;
+    table_.parse(std::move(arguments), [this](Text name) {
+      job_.inputs.push_back({name});
+      follows_output_ = false;
+    });
+    job_.device.gpu_memory = gpu_memory_;
+    job_.ply_layout = inria_           ? PlyLayout::kInria
+                      : logit_opacity_ ? PlyLayout::kLogitOpacity
+                                       : PlyLayout::kUsual;
     command_.action = help_        ? Command::Action::kShowHelp
                       : version_   ? Command::Action::kShowVersion
                       : list_gpus_ ? Command::Action::kListGpus
-                                   : assign_files(command_.job);
+                                   : assign_files();
     return command_;
   }
 
  private:
+  void add_switch(const std::string& names, bool& state) {
+    table_.add_switch(names, [&state](bool is_on) { state = is_on; });
+  }
+
   void add_general_options() {
-    add_switch("-w,--overwrite,!--no-overwrite", command_.job.overwrite);
-    add_switch("-q,--quiet,!--no-quiet", command_.quiet);
-    add_switch("-h,--help", help_);
-    add_switch("-v,--version", version_);
-    app_.add_flag("-N,--filter-nan");
+    add_switch("w,overwrite", job_.overwrite);
+    add_switch("q,quiet", command_.quiet);
+    add_switch("verbose", command_.verbose);
+    table_.add_switch("tty", [this](bool is_on) { command_.is_terminal = is_on; });
+    add_switch("h,help", help_);
+    add_switch("v,version", version_);
+    table_.add_value("L,select-lod", [this](Text text) {
+      if (fields_of(text).size() > 1)
+        refuse_value("-L", text, "one level, since our outputs hold one");
+      job_.level = static_cast<int>(parse_count("-L", text, -1000, 1000));
+    });
   }
 
   void add_output_options() {
-    Job& job = command_.job;
-    add_value("-o,--output", [&](const std::string& name) { job.outputs.push_back(name); });
-    add_value("--report", [&](const std::string& name) {
-      if (name.empty()) refuse_value("--report", name, "a file name");
-      job.report_path = name;
+    table_.add_value("o,output", [this](Text name) {
+      job_.outputs.push_back(name);
+      follows_output_ = true;
     });
-    add_switch("--strict,!--no-strict", job.strict);
+    table_.add_value("report", [this](Text name) {
+      if (name.empty()) refuse_value("--report", name, "a file name");
+      job_.report_path = name;
+    });
+    table_.add_value("seed-pos",
+                     [this](Text text) { job_.seed = parse_point("--seed-pos", text); });
+    add_switch("strict", job_.strict);
+    add_switch("ply-inria", inria_);
+    add_switch("ply-logit-opacity", logit_opacity_);
+  }
+
+  void add_reference_options() {
+    for (const char* names : kIgnoredValues) table_.add_value(names, [](Text /*text*/) {});
+    for (const char* names : kIgnoredSwitches) table_.add_switch(names, [](bool /*is_on*/) {});
+    for (const auto& [names, work] : kRefused) {
+      const std::string message = fmt::format(
+          "--{} is not supported: splatkiln doesn't {}; use splat-transform for that step",
+          names + (names[1] == ',' ? 2 : 0), work);
+      table_.add_optional(names, {}, [message](Text /*text*/) { throw Error(message); });
+    }
   }
 
   void add_voxel_options() {
-    Job& job = command_.job;
-    add_value("--voxel-size", [&](const auto& text) { job.voxels.size = parse_voxel_size(text); });
-    add_value("--voxel-opacity",
-              [&](const auto& text) { job.voxels.opacity = parse_voxel_opacity(text); });
-    add_value("--voxel-box", [&](const auto& text) {
-      job.voxelizes_dense_part = lower_case(text) == "auto";
-      if (!job.voxelizes_dense_part) job.voxels.box = parse_voxel_box(text);
+    table_.add_value("voxel-size",
+                     [this](Text text) { job_.voxels.size = parse_voxel_size(text); });
+    table_.add_value("voxel-opacity",
+                     [this](Text text) { job_.voxels.opacity = parse_voxel_opacity(text); });
+    table_.add_value("voxel-box", [this](Text text) {
+      job_.voxelizes_dense_part = lower_case(text) == "auto";
+      if (!job_.voxelizes_dense_part) job_.voxels.box = parse_voxel_box(text);
     });
   }
 
   void add_device_options() {
-    Job& job = command_.job;
-    add_value("--device", [&](const auto& text) { job.device = parse_device(text); });
-    add_value("-g,--gpu", [&](const auto& text) { job.device = parse_gpu(text); });
-    add_value("--gpu-memory", [&](const auto& text) { gpu_memory_ = parse_gpu_memory(text); });
-    add_value("--threads", [&](const auto& text) {
-      job.threads = static_cast<int>(parse_count("--threads", text, 1, kMostThreads));
+    table_.add_value("device", [this](Text text) { job_.device = parse_device(text); });
+    table_.add_value("g,gpu", [this](Text text) { job_.device = parse_gpu(text); });
+    table_.add_value("gpu-memory", [this](Text text) { gpu_memory_ = parse_gpu_memory(text); });
+    table_.add_value("threads", [this](Text text) {
+      job_.threads = static_cast<int>(parse_count("--threads", text, 1, kMostThreads));
     });
-    add_switch("--list-gpus", list_gpus_);
+    add_switch("list-gpus", list_gpus_);
   }
 
   void add_demo_options() {
-    DemoOptions& demo = command_.job.demo.emplace();
-    add_value("--splats", [&](const auto& text) {
+    DemoOptions& demo = job_.demo.emplace();
+    table_.add_value("splats", [&](Text text) {
       demo.splats = static_cast<uint64_t>(parse_count("--splats", text, 1, kMaxSplats));
+      shapes_demo_ = true;
     });
-    add_value("--seed", [&](const auto& text) {
+    table_.add_value("seed", [&](Text text) {
       demo.seed = static_cast<uint64_t>(parse_count("--seed", text, 0, (1LL << 53) - 1));
+      shapes_demo_ = true;
     });
   }
 
   void add_bench_options() {
-    add_value("--repeats", [&](const auto& text) {
+    table_.add_value("repeats", [this](Text text) {
       command_.bench.repeats = static_cast<int>(parse_count("--repeats", text, 1, 1000));
     });
-    add_value("--chart", [&](const std::string& name) {
+    table_.add_value("chart", [this](Text name) {
       if (!lower_case(name).ends_with(".svg"))
         refuse_value("--chart", name, "a name that ends in .svg");
       command_.chart_path = name;
       command_.bench.sweeps = true;
     });
-    add_switch("--sweep", command_.bench.sweeps);
-    add_switch("--json", command_.prints_json);
+    add_switch("sweep", command_.bench.sweeps);
+    add_switch("json", command_.prints_json);
   }
 
-  // `take` gets each value in the order of the command line, so the last one wins.
-  void add_value(const std::string& names, const std::function<void(const std::string&)>& take) {
-    app_.add_option_function<std::string>(names, take)->trigger_on_parse()->type_name("value");
+  void take_action(std::string_view option, const Action& action) {
+    if (follows_output_ || subcommand_ == Subcommand::kDemo) return job_.actions.push_back(action);
+    if (job_.inputs.empty()) {
+      throw Error(
+          fmt::format("{} comes before any file; put an action after the input that it is for, or "
+                      "after the output for the merged scene",
+                      option));
+    }
+    job_.inputs.back().actions.push_back(action);
   }
 
-  void add_switch(const std::string& names, bool& state) {
-    app_.add_flag(names, state)->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-  }
-
-  Command::Action assign_files(Job& job) {
+  Command::Action assign_files() {
     if (subcommand_ == Subcommand::kDemo) {
-      job.outputs.insert(job.outputs.begin(), files_.begin(), files_.end());
-      if (job.outputs.empty()) throw Error("name an output, as in: splatkiln demo demo.ply");
+      for (const JobInput& file : std::exchange(job_.inputs, {})) job_.outputs.push_back(file.path);
+      if (job_.outputs.empty()) throw Error("name an output, as in: splatkiln demo demo.ply");
       return Command::Action::kRunJob;
     }
-    job.inputs = files_;
     if (subcommand_ == Subcommand::kBench) {
-      if (!files_.empty() && app_.count("--splats") + app_.count("--seed") > 0) {
+      if (!job_.inputs.empty() && shapes_demo_)
         throw Error("--splats and --seed shape the demo scene; leave them out, or name no scene");
-      }
       return Command::Action::kBench;
     }
-    if (job.outputs.empty() && !files_.empty()) {
-      job.outputs.push_back(files_.back());
-      job.inputs.pop_back();
+    if (job_.outputs.empty() && !job_.inputs.empty()) {
+      job_.outputs.push_back(job_.inputs.back().path);
+      job_.actions = job_.inputs.back().actions;
+      job_.inputs.pop_back();
     }
-    if (job.inputs.empty()) {
+    if (job_.inputs.empty()) {
       throw Error(
-          "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply; "
+          "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply, or null "
+          "for no output; "
           "see splatkiln --help");
     }
     return Command::Action::kRunJob;
   }
 
   Subcommand subcommand_;
-  CLI::App app_;
+  OptionTable table_;
   Command command_;
-  std::vector<std::string> files_;
+  Job& job_ = command_.job;
   uint64_t gpu_memory_ = 0;
+  bool follows_output_ = false;
+  bool shapes_demo_ = false;
+  bool inria_ = false;
+  bool logit_opacity_ = false;
   bool help_ = false;
   bool version_ = false;
   bool list_gpus_ = false;
@@ -220,7 +230,5 @@ Command parse_arguments(std::vector<std::string> arguments) {
   if (subcommand != Subcommand::kNone) arguments.erase(arguments.begin());
   return Parser(subcommand).parse(std::move(arguments));
 }
-
-std::string_view help_text() { return kHelp; }
 
 }  // namespace splatkiln::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ struct Command {
   Action action = Action::kRunJob;
   Job job;
   bool quiet = false;
+  bool verbose = false;
+  std::optional<bool> is_terminal;  // in place of asking stderr
 
   // For bench, which takes its scenes and settings from the job.
   bench::Plan bench;

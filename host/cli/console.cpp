@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace splatkiln::cli {
@@ -65,12 +66,30 @@ void Console::note(const std::string& message) {
   if (!style_.quiet) print_line(message);
 }
 
+void Console::detail(const std::string& message) {
+  if (style_.verbose) note(message);
+}
+
+// A full disk behind stdout must not pass for success.
+void Console::print(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(bar_is_shown_, false)) std::fputs(kEraseLine, stream_);
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  throw Error(
+      fmt::format("cannot write to the standard output: {}; send it elsewhere", error_text()));
+}
+
 void Console::warn(const std::string& message) { print_line("warning: " + message); }
 
 void Console::fail(const std::string& message) { print_line("error: " + message); }
 
 void Console::summarize(const Report& report) {
   if (style_.quiet) return;
+  for (size_t stage = 0; stage < kStageNames.size(); ++stage) {
+    if (const auto& seconds = report.stage_seconds[stage])
+      detail(fmt::format("{} took {:.3f} s", kStageNames[stage], *seconds));
+  }
   for (const Report::Output& output : report.outputs) {
     print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
   }

@@ -18,6 +18,7 @@ class Console : public JobListener {
     bool quiet = false;
     // How long work runs before it shows, and between two updates.
     std::chrono::milliseconds interval{0};
+    bool verbose = false;
   };
 
   Console(std::FILE* stream, const Style& style);
@@ -26,7 +27,10 @@ class Console : public JobListener {
   void advance(double share) override;
   void device_chosen(const DeviceChoice& choice) override;
   void note(const std::string& message) override;
+  void detail(const std::string& message) override;
   void warn(const std::string& message) override;
+  // To stdout. Throws an Error if that fails.
+  void print(const std::string& text) override;
 
   void fail(const std::string& message);
   void summarize(const Report& report);

@@ -16,9 +16,10 @@
 namespace splatkiln::cli {
 namespace {
 
-Console::Style style_of_stderr(bool quiet) {
-  const bool is_terminal = isatty(STDERR_FILENO) != 0;
-  return {is_terminal, quiet, std::chrono::milliseconds(is_terminal ? 100 : 1000)};
+Console::Style style_of_stderr(const Command& command) {
+  const bool is_terminal = command.is_terminal.value_or(isatty(STDERR_FILENO) != 0);
+  return {is_terminal, command.quiet, std::chrono::milliseconds(is_terminal ? 100 : 1000),
+          command.verbose};
 }
 
 void list_gpus() {
@@ -29,21 +30,13 @@ void list_gpus() {
   }
 }
 
-// A full disk behind stdout must not pass for success.
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
-    return;
-  throw Error(
-      fmt::format("cannot write to the standard output: {}; send it elsewhere", error_text()));
-}
-
 void run_bench(const Command& command, Console& console) {
   const ScratchFolder scratch;
   clean_up_on_signals([path = scratch.path()] { ScratchFolder::remove(path); });
   OutputSet outputs(command.job.overwrite);
   OutputFile* chart = command.bench.sweeps ? &outputs.add(command.chart_path) : nullptr;
   const bench::Results results = bench::run(command.job, command.bench, scratch.path(), console);
-  print(command.prints_json ? to_json(results) : to_text(results));
+  console.print(command.prints_json ? to_json(results) : to_text(results));
   if (chart == nullptr) return;
   chart->write_text(0, to_svg(results));
   outputs.commit();
@@ -56,8 +49,8 @@ void run(const Command& command, Console& console) {
       clean_up_on_signals();
       return console.summarize(run_job(command.job, console));
     case Command::Action::kBench: return run_bench(command, console);
-    case Command::Action::kShowHelp: return print(help_text());
-    case Command::Action::kShowVersion: return print(fmt::format("{}\n", kGenerator));
+    case Command::Action::kShowHelp: return console.print(std::string(help_text()));
+    case Command::Action::kShowVersion: return console.print(fmt::format("{}\n", kGenerator));
     case Command::Action::kListGpus: return list_gpus();
   }
 }
@@ -71,7 +64,7 @@ int main(int argc, char** argv) {
   try {
     Command command = parse_arguments({argv + 1, argv + argc});
     if (const char* simd = std::getenv("SPLATKILN_SIMD")) command.job.simd = simd;
-    run(command, console.emplace(stderr, style_of_stderr(command.quiet)));
+    run(command, console.emplace(stderr, style_of_stderr(command)));
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     (console ? *console : console.emplace(stderr, Console::Style{})).fail(error.what());

@@ -6,21 +6,13 @@
 #include <cstdlib>
 #include <limits>
 #include <map>
-#include <optional>
+#include <sstream>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace splatkiln::cli {
 namespace {
-
-// Takes the forms that the reference does, such as 1e-3, .5 and 0x10.
-std::optional<double> finite_number(const std::string& text) {
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
-  return number;
-}
 
 std::optional<int64_t> whole_number(const std::string& text, int64_t low, int64_t high) {
   const std::optional<double> number = finite_number(text);
@@ -31,19 +23,39 @@ std::optional<int64_t> whole_number(const std::string& text, int64_t low, int64_
   return static_cast<int64_t>(*number);
 }
 
+}  // namespace
+
+std::optional<double> finite_number(const std::string& text) {
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (text.empty() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
 std::vector<std::string> fields_of(const std::string& list) {
-  std::vector<std::string> fields(1);
-  for (const char letter : list) {
-    if (letter == ',') {
-      fields.emplace_back();
-    } else if (letter != ' ') {
-      fields.back() += letter;
-    }
-  }
+  std::vector<std::string> fields;
+  std::istringstream stream(list + ',');
+  for (std::string field; std::getline(stream >> std::ws, field, ',');)
+    fields.push_back(field.erase(field.find_last_not_of(' ') + 1));
   return fields;
 }
 
-}  // namespace
+std::vector<double> parse_numbers(std::string_view option, const std::string& text, size_t count,
+                                  std::string_view expected) {
+  std::vector<double> numbers;
+  for (const std::string& field : fields_of(text)) {
+    const auto number = field.empty() && count > 1 ? 0 : finite_number(field);
+    if (!number) refuse_value(option, text, expected);
+    numbers.push_back(*number);
+  }
+  if (numbers.size() != count) refuse_value(option, text, expected);
+  return numbers;
+}
+
+Double3 parse_point(std::string_view option, const std::string& text) {
+  const std::vector<double> numbers = parse_numbers(option, text, 3, "three numbers x,y,z");
+  return {numbers[0], numbers[1], numbers[2]};
+}
 
 void refuse_value(std::string_view option, const std::string& text, std::string_view expected) {
   throw Error(fmt::format("{} cannot be '{}'; give {}", option, text, expected));

@@ -1,8 +1,10 @@
 // From an option's text to its value. Each throws an Error that names the option and what it takes.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "pipeline/device.hpp"
 
@@ -11,6 +13,15 @@ namespace splatkiln::cli {
 [[noreturn]] void refuse_value(std::string_view option, const std::string& text,
                                std::string_view expected);
 
+// Takes the forms that the reference does, such as 1e-3, .5 and 0x10.
+std::optional<double> finite_number(const std::string& text);
+// Between commas, without the spaces around them.
+std::vector<std::string> fields_of(const std::string& list);
+
+// An empty field is 0.
+std::vector<double> parse_numbers(std::string_view option, const std::string& text, size_t count,
+                                  std::string_view expected);
+Double3 parse_point(std::string_view option, const std::string& text);
 int64_t parse_count(std::string_view option, const std::string& text, int64_t low, int64_t high);
 double parse_voxel_size(const std::string& text);
 double parse_voxel_opacity(const std::string& text);

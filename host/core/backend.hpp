@@ -40,11 +40,14 @@ class Backend {
                                       std::span<const uint32_t> order, const PackedSink& sink,
                                       Progress& progress) = 0;
 
-  // Includes the cleanup. Both this and build_octree throw LimitError at the format's limits.
+  // Both this and build_octree throw LimitError at the format's limits.
   virtual std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats,
                                                const VoxelOptions& options, Progress& progress) = 0;
 
   virtual Octree build_octree(const Occupancy& occupancy, Progress& progress) = 0;
+
+  // Back ends may cut the same solid space into different cubes.
+  virtual HostCells to_host(std::unique_ptr<Occupancy> occupancy, Progress& progress) = 0;
 };
 
 }  // namespace splatkiln

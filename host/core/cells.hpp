@@ -50,4 +50,14 @@ SPLATKILN_HD size_t lower_bound_near(const Names& names, uint64_t name, size_t n
   return first_where(begin, end, [&](size_t index) { return names[index] >= name; });
 }
 
+// The cell that holds a block, searching from `near`. The number of cells if there is none.
+template <class Names>
+SPLATKILN_HD size_t cell_holding(const Names& names, Cube block, size_t near) {
+  // A larger cube's name lies in the middle of the names it covers.
+  const size_t after = lower_bound_near(names, block.name, near);
+  if (after < names.size() && Cube{names[after]}.first_name() <= block.name) return after;
+  if (after > 0 && Cube{names[after - 1]}.last_name() >= block.name) return after - 1;
+  return names.size();
+}
+
 }  // namespace splatkiln

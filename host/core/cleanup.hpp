@@ -66,12 +66,8 @@ struct CleanBlock {
       if (!face.upward && block[axis] == 0) return 0;
       block[axis] = face.upward ? block[axis] + 1 : block[axis] - 1;
     }
-    // A larger cube's name lies in the middle of the names it covers.
-    const uint64_t name = Cube::of_block(block).name;
-    const size_t after = lower_bound_near(names, name, cell);
-    if (after < names.size() && Cube{names[after]}.first_name() <= name) return masks[after];
-    if (after > 0 && Cube{names[after - 1]}.last_name() >= name) return masks[after - 1];
-    return 0;
+    const size_t next = cell_holding(names, Cube::of_block(block), cell);
+    return next < names.size() ? masks[next] : 0;
   }
 
   SPLATKILN_HD void operator()(size_t cell) const {

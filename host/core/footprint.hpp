@@ -60,6 +60,9 @@ SPLATKILN_HD inline Box<double> world_bounds(const Splat& splat) {
 // In voxels. At opacity 0 the reference fills each of its tiles that a splat's box touches.
 inline constexpr double kReferenceTile = 64;
 
+// In voxels. Floats cannot place a thinner splat's plane, and a 2DGS splat has no thickness.
+inline constexpr double kThinnestSigma = 0x1p-17;
+
 // Turns splats into footprints for one grid and one opacity threshold.
 class FootprintMaker {
  public:
@@ -121,8 +124,6 @@ class FootprintMaker {
  private:
   enum class Threshold { kUsual, kZero, kUnreachable };
 
-  // In voxels. Floats cannot place a thinner splat's plane, and a 2DGS splat has no thickness.
-  static constexpr double kThinnestSigma = 0x1p-17;
   // In voxels. A splat outside a clipped grid may lie anywhere, and its offsets must stay finite.
   static constexpr double kFarthestCentre = 0x1p100;
   static constexpr double kSqrtHalfLog2E = 0.8493218002880191;

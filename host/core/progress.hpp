@@ -7,11 +7,21 @@
 
 namespace splatkiln {
 
-enum class Stage { kRead, kDeviceStart, kSort, kPack, kRasterize, kCleanup, kOctree, kWrite };
+enum class Stage {
+  kRead,
+  kDeviceStart,
+  kEdit,
+  kSort,
+  kPack,
+  kRasterize,
+  kCleanup,
+  kOctree,
+  kWrite
+};
 
 // These are also keys of the report.
-inline constexpr std::array<std::string_view, 8> kStageNames = {
-    "read", "device_start", "sort", "pack", "rasterize", "cleanup", "octree", "write"};
+inline constexpr std::array<std::string_view, 9> kStageNames = {
+    "read", "device_start", "edit", "sort", "pack", "rasterize", "cleanup", "octree", "write"};
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

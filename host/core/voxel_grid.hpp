@@ -20,6 +20,7 @@ struct VoxelOptions {
   double opacity = 0.1;  // a voxel at least this opaque is solid
   // In the world frame. The grid holds only the blocks that it touches.
   std::optional<Box<double>> box = std::nullopt;
+  bool cleans_up = true;
   // What the CPU may allocate for the job.
   uint64_t memory_bytes = std::numeric_limits<uint64_t>::max();
 };
@@ -41,6 +42,13 @@ struct VoxelGrid {
   [[nodiscard]] Box<double> bounds() const;
   // The bounds of a box of this grid's blocks, inclusive.
   [[nodiscard]] Box<double> bounds_of(const Box<uint32_t>& block_box) const;
+};
+
+// The cells of core/cells.hpp, in the host's memory.
+struct HostCells {
+  VoxelGrid grid;
+  HostArray<uint64_t> names;
+  HostArray<uint64_t> masks;
 };
 
 // The contents of a .voxel.json and its .voxel.bin.

@@ -60,6 +60,7 @@ class CpuBackend : public Backend {
       refuse_if_too_large(bins, occupancy->grid, kernels_);
       occupancy->cells = rasterize_cells(bins, occupancy->grid.root_level, kernels_, progress);
     }
+    if (!options.cleans_up) return occupancy;
     progress.begin(Stage::kCleanup);
     clean_up(machine_, occupancy->cells);
     return occupancy;
@@ -69,6 +70,11 @@ class CpuBackend : public Backend {
     progress.begin(Stage::kOctree);
     const auto& own = dynamic_cast<const HostOccupancy&>(occupancy);
     return build_octree_on(machine_, own.cells, own.grid);
+  }
+
+  HostCells to_host(std::unique_ptr<Occupancy> occupancy, Progress& /*progress*/) override {
+    auto& own = dynamic_cast<HostOccupancy&>(*occupancy);
+    return {own.grid, std::move(own.cells.names), std::move(own.cells.masks)};
   }
 
  private:

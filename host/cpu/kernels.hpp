@@ -34,11 +34,12 @@ inline constexpr size_t kMostSplatsPerAdd = 2048;
 struct Kernels {
   std::string_view name;
 
-  // Whether every value is finite. Rows are 9 floats wide or more.
-  bool (*all_finite)(const FloatRows& rows);
+  // The greatest absolute value, which is not finite if any value isn't. Rows are 9 floats wide or
+  // more.
+  float (*magnitude)(const FloatRows& rows);
 
-  // Writes rows.width bytes a row, and returns all_finite. A value that isn't gives any byte.
-  bool (*quantize_sh)(const FloatRows& rows, uint8_t* bytes);
+  // Writes rows.width bytes a row, and returns their magnitude. A NaN gives any byte.
+  float (*quantize_sh)(const FloatRows& rows, uint8_t* bytes);
 
   // Packs the splats that the first 256 places of `order` name, or all if it has fewer. Meanwhile
   // it fetches those of the next 256.

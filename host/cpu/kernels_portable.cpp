@@ -6,19 +6,22 @@
 namespace splatkiln::cpu {
 namespace {
 
-bool all_finite(const FloatRows& rows) {
-  bool finite = true;
+// As whole numbers, the bits of NaN are above those of infinity, and those above all others.
+float magnitude(const FloatRows& rows) {
+  uint32_t greatest = 0;
   for (size_t row = 0; row < rows.count; ++row) {
-    for (const float value : rows.row(row)) finite = finite && std::isfinite(value);
+    for (const float value : rows.row(row)) {
+      greatest = std::max(greatest, bits_as<uint32_t>(std::abs(value)));
+    }
   }
-  return finite;
+  return bits_as<float>(greatest);
 }
 
-bool quantize_sh_rows(const FloatRows& rows, uint8_t* bytes) {
+float quantize_sh_rows(const FloatRows& rows, uint8_t* bytes) {
   for (size_t row = 0; row < rows.count; ++row) {
     for (const float value : rows.row(row)) *bytes++ = std::isnan(value) ? 0 : quantize_sh(value);
   }
-  return all_finite(rows);
+  return magnitude(rows);
 }
 
 void pack_chunk(const Splat* splats, std::span<const uint32_t> order, ChunkRanges& ranges,
@@ -84,7 +87,7 @@ uint64_t at_least(const BlockDensity& density, uint32_t units) {
 }  // namespace
 
 const Kernels& portable_kernels() {
-  static constexpr Kernels kPortable{"portable",    all_finite,   quantize_sh_rows, pack_chunk,
+  static constexpr Kernels kPortable{"portable",    magnitude,    quantize_sh_rows, pack_chunk,
                                      bound_octants, add_to_block, at_least};
   return kPortable;
 }

@@ -21,7 +21,7 @@
 namespace splatkiln::cpu::HWY_NAMESPACE {
 
 constexpr Kernels named(std::string_view name) {
-  return {name, all_finite, quantize_sh_rows, pack_chunk, bound_octants, add_to_block, at_least};
+  return {name, magnitude, quantize_sh_rows, pack_chunk, bound_octants, add_to_block, at_least};
 }
 
 }  // namespace splatkiln::cpu::HWY_NAMESPACE

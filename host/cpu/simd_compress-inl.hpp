@@ -5,27 +5,28 @@ namespace splatkiln::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Calls visit(tag, values, row, column) over all values; a row's last vector overlaps the one
-// before. Returns whether all were finite. The copies stay in registers while bytes are stored.
+// before. Returns their magnitude. The copies stay in registers while bytes are stored.
 template <size_t kMostLanes, class Visit>
-HWY_INLINE bool visit_rows_by(FloatRows rows, Visit visit) {
+HWY_INLINE float visit_rows_by(FloatRows rows, Visit visit) {
   const hn::CappedTag<float, kMostLanes> d;
   const size_t lanes = hn::Lanes(d);
   const size_t last = rows.width - lanes;
-  auto not_finite = hn::Zero(d);
+  const hn::RebindToSigned<decltype(d)> di;
+  auto greatest = hn::Zero(di);
   for (size_t row = 0; row < rows.count; ++row) {
     const float* values = rows.data + row * rows.stride;
     for (size_t next = 0; next < rows.width; next += lanes) {
       const size_t column = std::min(next, last);
       const auto vector = hn::LoadU(d, values + column);
-      not_finite = hn::Or(not_finite, hn::Sub(vector, vector));
+      greatest = hn::Max(greatest, hn::BitCast(di, hn::Abs(vector)));
       visit(d, vector, row * rows.width + column);
     }
   }
-  return hn::AllFalse(d, hn::IsNaN(not_finite));
+  return bits_as<float>(hn::GetLane(hn::MaxOfLanes(di, greatest)));
 }
 
 template <class Visit>
-HWY_INLINE bool visit_rows(const FloatRows& rows, const Visit& visit) {
+HWY_INLINE float visit_rows(const FloatRows& rows, const Visit& visit) {
   return rows.width < 16 ? visit_rows_by<8>(rows, visit) : visit_rows_by<16>(rows, visit);
 }
 
@@ -51,10 +52,10 @@ struct StoreShBytes {
   }
 };
 
-inline bool all_finite(const FloatRows& rows) { return visit_rows(rows, IgnoreValues{}); }
+inline float magnitude(const FloatRows& rows) { return visit_rows(rows, IgnoreValues{}); }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the functor writes through it
-inline bool quantize_sh_rows(const FloatRows& rows, uint8_t* bytes) {
+inline float quantize_sh_rows(const FloatRows& rows, uint8_t* bytes) {
   return visit_rows(rows, StoreShBytes{bytes});
 }
 

@@ -4,7 +4,10 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "core/error.hpp"
+#include <algorithm>
+
+#include "core/portable.hpp"
+#include "formats/read_limits.hpp"
 
 namespace splatkiln {
 
@@ -35,8 +38,26 @@ void InputFile::read(uint64_t offset, size_t bytes, void* destination) const {
   }
 }
 
-void InputFile::refuse(std::string_view reason) const {
-  throw Error(fmt::format("{}: {}", path_, reason));
+std::string InputFile::head(size_t bytes) const {
+  std::string text(std::min<uint64_t>(bytes, size_), '\0');
+  read(0, text.size(), text.data());
+  return text;
 }
+
+const std::byte* InputFile::read_into(std::vector<float>& buffer, uint64_t offset,
+                                      size_t bytes) const {
+  buffer.resize(std::max(buffer.size(), ceil_div(bytes, sizeof(float))));
+  read(offset, bytes, buffer.data());
+  return reinterpret_cast<const std::byte*>(buffer.data());
+}
+
+void InputFile::require_size(uint64_t bytes, std::string_view parts) const {
+  if (size_ >= bytes) return;
+  refuse(
+      fmt::format("the file is truncated: it has {} bytes, and {} need {}; copy or export it again",
+                  size_, parts, bytes));
+}
+
+void InputFile::refuse(std::string_view reason) const { refuse_file(path_, reason); }
 
 }  // namespace splatkiln

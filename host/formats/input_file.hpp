@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/file_descriptor.hpp"
 
@@ -19,6 +20,15 @@ class InputFile {
 
   // Reads exactly `bytes`.
   void read(uint64_t offset, size_t bytes, void* destination) const;
+
+  // The first `bytes`, or all if there are fewer.
+  [[nodiscard]] std::string head(size_t bytes) const;
+
+  // Reads into a buffer that one thread reuses, and returns its start.
+  const std::byte* read_into(std::vector<float>& buffer, uint64_t offset, size_t bytes) const;
+
+  // Refuses the file as truncated unless it has `bytes`. `parts` is what needs them.
+  void require_size(uint64_t bytes, std::string_view parts) const;
 
   // Throws an Error that names this file.
   [[noreturn]] void refuse(std::string_view reason) const;

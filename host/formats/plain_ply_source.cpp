@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <limits>
 
+#include "core/encodings.hpp"
 #include "formats/ply_names.hpp"
 #include "formats/ply_source.hpp"
 
@@ -26,25 +29,20 @@ ExtraColumn::Type extra_type(PlyType type) {
 class PlainPlySource : public PlySource {
  public:
   PlainPlySource(InputFile file, PlyHeader header) : PlySource(std::move(file), std::move(header)) {
-    refuse_other_kinds();
-    for (size_t i = 0; i < kSplatFloats; ++i) {
-      columns_[i] = i == kThicknessColumn ? vertex_.find(kSplatColumns[i])
-                                          : &property(vertex_, kSplatColumns[i]);
-    }
-    if (columns_[kThicknessColumn] == nullptr) description_.info.mode = RenderMode::k2dgs;
+    find_splat_columns();
     harmonics_ = find_harmonics(vertex_);
     for (const PlyProperty& column : vertex_.properties) {
-      if (column.name.starts_with(kShPrefix) ||
-          std::find(columns_.begin(), columns_.end(), &column) != columns_.end()) {
+      if (!is_extra_name(column.name) ||
+          std::find(columns_.begin(), columns_.end(), &column) != columns_.end())
         continue;
-      }
       extras_.push_back(&column);
       description_.info.extra_columns.push_back({column.name, extra_type(column.type)});
     }
   }
 
   void read(Batch& batch) const override {
-    const std::byte* rows = read_rows(vertex_, batch.first, batch.splats.size(), batch.file_buffer);
+    const std::byte* rows =
+        body_.read_rows(vertex_, batch.first, batch.splats.size(), batch.file_buffer);
     if (std::all_of(columns_.begin(), columns_.end(), is_native_float)) {
       copy_splats(rows, batch.splats);
     } else {
@@ -52,6 +50,9 @@ class PlainPlySource : public PlySource {
     }
 
     const size_t count = batch.splats.size();
+    if (has_plain_colours_) turn_colours_into_f_dc(batch.splats);
+    if (description_.info.has_linear_opacity) turn_opacities_into_logits(batch);
+    if (description_.info.has_exact_positions) keep_positions(rows, batch);
     if (harmonics_lie_in_order()) {
       batch.sh = {&batch.file_buffer[harmonics_[0]->offset / sizeof(float)],
                   vertex_.row_bytes / sizeof(float), harmonics_.size(), count};
@@ -63,16 +64,62 @@ class PlainPlySource : public PlySource {
   }
 
  private:
-  void refuse_other_kinds() const {
-    if (vertex_.find("scale_0") == nullptr && vertex_.find("rot_0") == nullptr) {
-      file_.refuse(
-          "this is a point cloud, not a splat scene: it has no scale_0 or rot_0 column; use the "
-          "PLY that the trainer wrote");
+  void find_splat_columns() {
+    SceneInfo& info = description_.info;
+    std::array<std::string_view, kSplatFloats> names = kSplatColumns;
+    if (vertex_.find(kLinearOpacityName) != nullptr) {
+      names[kOpacityColumn] = kLinearOpacityName;
+      info.has_linear_opacity = info.opacity_may_exceed_one = true;
     }
-    if (vertex_.find("opacity_linear") != nullptr) {
-      file_.refuse(
-          "splatkiln doesn't read an opacity_linear column; export the scene with opacity as a "
-          "logit");
+    has_plain_colours_ =
+        vertex_.find("red") != nullptr &&
+        std::none_of(names.begin() + kFirstColourColumn, names.end(),
+                     [&](std::string_view name) { return vertex_.find(name) != nullptr; });
+    if (has_plain_colours_)
+      std::copy_n(std::array{"red", "green", "blue"}.begin(), 3,
+                  names.begin() + kFirstColourColumn);
+    for (size_t i = 0; i < kSplatFloats; ++i) {
+      columns_[i] = i == kThicknessColumn ? vertex_.find(names[i]) : &property(vertex_, names[i]);
+      if (i < 3 && columns_[i]->type != PlyType::kFloat) info.has_exact_positions = true;
+    }
+    if (columns_[kThicknessColumn] == nullptr) info.mode = RenderMode::k2dgs;
+  }
+
+  void turn_colours_into_f_dc(std::span<Splat> splats) const {
+    // Trained colours overshoot 1, but not by this much.
+    constexpr double kBrightest = 16;
+    for (size_t channel = 0; channel < 3; ++channel) {
+      const PlyProperty& column = *columns_[kFirstColourColumn + channel];
+      const double white = column.type >= PlyType::kFloat    ? 1
+                           : column.type == PlyType::kUint16 ? 65535
+                                                             : 255;
+      for (Splat& splat : splats) {
+        const double colour = splat.f_dc[channel] / white;
+        if (colour > kBrightest && std::isfinite(colour)) {
+          file_.refuse(
+              fmt::format("column '{}' holds {}, where its type makes white {}, so its range is "
+                          "unclear; save the colours as uchar, or as floats from 0 to 1",
+                          column.name, splat.f_dc[channel], white));
+        }
+        splat.f_dc[channel] = static_cast<float>(f_dc_of_colour(colour));
+      }
+    }
+  }
+
+  static void turn_opacities_into_logits(Batch& batch) {
+    batch.opacities.resize(batch.splats.size());
+    for (size_t i = 0; i < batch.splats.size(); ++i) {
+      const float linear = batch.splats[i].opacity_logit;
+      batch.set_opacity(i, linear, logit_of_opacity(linear));
+    }
+  }
+
+  void keep_positions(const std::byte* rows, Batch& batch) const {
+    batch.positions.resize(batch.splats.size());
+    for (Double3& position : batch.positions) {
+      position = {columns_[0]->value_in(rows), columns_[1]->value_in(rows),
+                  columns_[2]->value_in(rows)};
+      rows += vertex_.row_bytes;
     }
   }
 
@@ -124,6 +171,7 @@ class PlainPlySource : public PlySource {
   }
 
   std::array<const PlyProperty*, kSplatFloats> columns_{};
+  bool has_plain_colours_ = false;  // red, green and blue in place of f_dc
   std::vector<const PlyProperty*> harmonics_;
   std::vector<const PlyProperty*> extras_;
 };

@@ -4,18 +4,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <charconv>
 #include <cstring>
 #include <optional>
 
-#include "core/splat.hpp"
-#include "core/text.hpp"
+#include "core/portable.hpp"
+#include "formats/file_kind.hpp"
 
 namespace splatkiln {
 namespace {
-
-static_assert(std::endian::native == std::endian::little, "the formats' records are used as is");
 
 constexpr size_t kFirstReadBytes = size_t{8} << 10;
 constexpr size_t kMaxHeaderBytes = size_t{4} << 20;
@@ -65,19 +62,6 @@ std::string_view take_word(std::string_view& line) {
 // Enough of a word to find it by, for a message.
 std::string_view excerpt(std::string_view word) { return word.substr(0, 40); }
 
-[[noreturn]] void refuse_other_content(const InputFile& file, std::string_view start) {
-  const std::string lower = lower_case(start.substr(0, 256));
-  if (start.empty()) file.refuse("the file is empty; export or download the scene again");
-  if (start.starts_with("\x1f\x8b")) file.refuse("this is a gzip file, not a PLY; unpack it first");
-  if (lower.starts_with("version https://git-lfs")) {
-    file.refuse("this is a Git LFS pointer, not a PLY; run 'git lfs pull' to get the scene");
-  }
-  if (lower.find("<html") != std::string::npos || lower.starts_with("<!doctype html")) {
-    file.refuse("this is an HTML page, not a PLY; download the scene again");
-  }
-  file.refuse("this is not a PLY file: it doesn't start with 'ply'; export the scene as PLY");
-}
-
 // Hands out the header's lines, reading no more of the file than they need.
 class HeaderLines {
  public:
@@ -86,7 +70,7 @@ class HeaderLines {
     if (text_.starts_with("\xef\xbb\xbf")) position_ = 3;
     std::string_view first_line = std::string_view(text_).substr(position_);
     first_line = first_line.substr(0, first_line.find('\n'));
-    if (take_word(first_line) != "ply") refuse_other_content(file, text_);
+    if (take_word(first_line) != "ply") refuse_content(file.path(), text_, "a PLY file");
     next();
   }
 
@@ -148,17 +132,19 @@ class HeaderParser {
         lines_.refuse(fmt::format("'{}' is no PLY keyword", excerpt(keyword)));
       }
     }
-    locate_elements();
+    const PlyElement* vertex = header_.find("vertex");
+    if (vertex == nullptr || vertex->count == 0 || vertex->row_bytes == 0) {
+      file_.refuse("the file holds no splats; export the scene again");
+    }
+    header_.bytes = lines_.bytes_taken();
     return std::move(header_);
   }
 
  private:
   void parse_format(std::string_view line) {
     const std::string_view format = take_word(line);
-    if (format == "ascii") {
-      file_.refuse("this is an ASCII PLY, and splatkiln reads binary ones; save it as binary");
-    }
-    if (format != "binary_little_endian" && format != "binary_big_endian") {
+    header_.is_ascii = format == "ascii";
+    if (!header_.is_ascii && format != "binary_little_endian" && format != "binary_big_endian") {
       lines_.refuse(fmt::format("'{}' is no PLY format", excerpt(format)));
     }
     big_endian_ = format == "binary_big_endian";
@@ -182,66 +168,34 @@ class HeaderParser {
     header_.elements.push_back(std::move(element));
   }
 
+  [[nodiscard]] PlyType type_named(std::string_view name) const {
+    const auto* type = std::find_if(kTypeNames.begin(), kTypeNames.end(), [&](const TypeName& one) {
+      return one.classic == name || one.sized == name;
+    });
+    if (type == kTypeNames.end()) lines_.refuse(fmt::format("'{}' is no PLY type", excerpt(name)));
+    return static_cast<PlyType>(type - kTypeNames.begin());
+  }
+
   void parse_property(std::string_view line) {
     if (header_.elements.empty()) lines_.refuse("a property comes before any element");
     PlyElement& element = header_.elements.back();
-    const std::string_view type_name = take_word(line);
-    if (type_name == "list") {
-      if (element.count == 0) return;
-      file_.refuse(fmt::format(
-          "element '{}' holds lists, as a mesh does, and splatkiln reads only rows of fixed size; "
-          "export the splats without it",
-          excerpt(element.name)));
+    if (element.properties.size() + element.lists.size() == kMaxProperties) {
+      lines_.refuse(fmt::format("the element has over {} properties", kMaxProperties));
     }
-    const auto* type = std::find_if(kTypeNames.begin(), kTypeNames.end(), [&](const TypeName& one) {
-      return one.classic == type_name || one.sized == type_name;
-    });
-    if (type == kTypeNames.end()) {
-      lines_.refuse(fmt::format("'{}' is no PLY type", excerpt(type_name)));
+    const std::string_view first_word = take_word(line);
+    if (first_word == "list") {
+      const PlyProperty length{"", type_named(take_word(line)), 0, *big_endian_};
+      element.lists.push_back({element.properties.size(), length, type_named(take_word(line))});
+      return;
     }
+    const PlyType type = type_named(first_word);
     const std::string_view name = take_word(line);
     if (name.empty()) lines_.refuse("the property has no name");
     if (element.find(name) != nullptr) {
       lines_.refuse(fmt::format("property '{}' is declared twice", excerpt(name)));
     }
-    if (element.properties.size() == kMaxProperties) {
-      lines_.refuse(fmt::format("the element has over {} properties", kMaxProperties));
-    }
-    element.properties.push_back({std::string(name),
-                                  static_cast<PlyType>(type - kTypeNames.begin()),
-                                  element.row_bytes, *big_endian_});
-    element.row_bytes += type->bytes;
-  }
-
-  void locate_elements() {
-    const PlyElement* vertex = header_.find("vertex");
-    if (vertex == nullptr || vertex->count == 0 || vertex->row_bytes == 0) {
-      file_.refuse("the file holds no splats; export the scene again");
-    }
-    uint64_t offset = lines_.bytes_taken();
-    for (PlyElement& element : header_.elements) {
-      element.file_offset = offset;
-      if (element.row_bytes == 0) continue;
-      const uint64_t rows_present = (file_.size() - offset) / element.row_bytes;
-      if (element.count > rows_present) {
-        file_.refuse(fmt::format(
-            "the file is truncated: its header declares {} '{}' rows, but it ends after {}; copy "
-            "or export it again",
-            element.count, excerpt(element.name), rows_present));
-      }
-      offset += element.count * element.row_bytes;
-    }
-    // A few bytes are padding or a final newline. A whole row may be a splat that would be lost.
-    if (file_.size() - offset >= vertex->row_bytes) {
-      file_.refuse(fmt::format(
-          "the header declares {} splats, but {} more bytes follow them; correct the count, or "
-          "export the scene again",
-          vertex->count, file_.size() - offset));
-    }
-    if (vertex->count > kMaxSplats) {
-      file_.refuse(fmt::format("{} splats are too many: the limit is {}; split the scene",
-                               vertex->count, kMaxSplats));
-    }
+    element.properties.push_back({std::string(name), type, element.row_bytes, *big_endian_});
+    element.row_bytes += size_of(type);
   }
 
   const InputFile& file_;
@@ -251,6 +205,8 @@ class HeaderParser {
 };
 
 }  // namespace
+
+size_t size_of(PlyType type) { return kTypeNames[static_cast<size_t>(type)].bytes; }
 
 double PlyProperty::value_in(const std::byte* row) const {
   const std::byte* place = row + offset;

@@ -1,21 +1,16 @@
 // The names that readers and writers of splat PLY files share.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <string>
 #include <string_view>
 
-#include "core/splat.hpp"
+#include "core/column_names.hpp"
 
 namespace splatkiln {
 
-// In the order of the floats in a Splat.
-inline constexpr std::array<std::string_view, kSplatFloats> kSplatColumns{
-    "x",       "y",       "z",       "rot_0",   "rot_1",  "rot_2",  "rot_3",
-    "scale_0", "scale_1", "scale_2", "opacity", "f_dc_0", "f_dc_1", "f_dc_2"};
-
-// The scale that a flat (2DGS) splat lacks.
-inline constexpr size_t kThicknessColumn = 9;
+// In place of "opacity": not a logit, and it may exceed 1.
+inline constexpr std::string_view kLinearOpacityName = "opacity_linear";
 
 // In the order of ChunkRanges. Older files stop before the colours.
 inline constexpr std::array<std::string_view, 18> kChunkColumns{
@@ -27,10 +22,13 @@ inline constexpr std::array<std::string_view, 18> kChunkColumns{
 inline constexpr std::array<std::string_view, 4> kPackedColumns{
     "packed_position", "packed_rotation", "packed_scale", "packed_color"};
 
-inline constexpr std::string_view kShPrefix = "f_rest_";
-
-inline std::string sh_column(size_t index) {
-  return std::string(kShPrefix) + std::to_string(index);
+// Whether a header can hold the name, and no reader takes it for one of a splat's own columns.
+inline bool is_extra_name(std::string_view name) {
+  return !name.empty() &&
+         std::none_of(name.begin(), name.end(),
+                      [](unsigned char byte) { return byte <= ' ' || byte == 0x7f; }) &&
+         std::find(kSplatColumns.begin(), kSplatColumns.end(), name) == kSplatColumns.end() &&
+         name != kLinearOpacityName && name != kPackedColumns[0] && !name.starts_with(kShPrefix);
 }
 
 }  // namespace splatkiln

@@ -4,28 +4,30 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "formats/ply_names.hpp"
+#include "formats/scene_notes.hpp"
 
 namespace splatkiln {
 namespace {
 
-// Moves the comments that state a render mode into `mode`, and drops the writer's signature.
-void read_comments(const std::vector<std::string>& comments, SceneInfo& info) {
-  for (const std::string& comment : comments) {
-    std::string key = lower_case(comment);
-    std::erase_if(key, [](char letter) { return letter == ' ' || letter == '\t'; });
-    if (key == "splatrendermode:default" || key == "postshot.anti_aliasing=0") {
-      info.mode = RenderMode::kDefault;
-    } else if (key == "splatrendermode:mip" || key == "postshot.anti_aliasing=1") {
-      info.mode = RenderMode::kMip;
-    } else if (key == "splatrendermode:2dgs") {
-      info.mode = RenderMode::k2dgs;
-    } else if (!key.starts_with("generatedbysplat-transform") &&
-               !key.starts_with("generatedbysplatkiln")) {
-      info.comments.push_back(comment);
-    }
+// CloudCompare puts this before the names of all columns that it doesn't know.
+void strip_scalar_prefixes(PlyElement& vertex) {
+  constexpr std::string_view kPrefix = "scalar_";
+  for (PlyProperty& column : vertex.properties) {
+    if (!column.name.starts_with(kPrefix)) continue;
+    const std::string name = column.name.substr(kPrefix.size());
+    if (!name.empty() && !is_extra_name(name) && vertex.find(name) == nullptr) column.name = name;
   }
+}
+
+void refuse_other_geometry(const InputFile& file, const PlyHeader& header) {
+  const PlyElement& vertex = *header.find("vertex");
+  if (vertex.find("scale_0") != nullptr || vertex.find("rot_0") != nullptr) return;
+  const PlyElement* faces = header.find("face");
+  file.refuse(
+      fmt::format("this is a {}, not a splat scene: it has no scale_0 or rot_0 column; use the PLY "
+                  "that the trainer wrote",
+                  faces != nullptr && faces->count > 0 ? "mesh" : "point cloud"));
 }
 
 }  // namespace
@@ -33,16 +35,23 @@ void read_comments(const std::vector<std::string>& comments, SceneInfo& info) {
 std::unique_ptr<SplatSource> open_ply(const std::string& path) {
   InputFile file(path);
   PlyHeader header = read_ply_header(file);
-  const bool compressed = header.find("vertex")->find(kPackedColumns[0]) != nullptr;
-  return (compressed ? open_compressed_ply : open_plain_ply)(std::move(file), std::move(header));
+  for (PlyElement& element : header.elements) strip_scalar_prefixes(element);
+  if (header.find("vertex")->find(kPackedColumns[0]) != nullptr)
+    return open_compressed_ply(std::move(file), std::move(header));
+  refuse_other_geometry(file, header);
+  return open_plain_ply(std::move(file), std::move(header));
 }
 
 PlySource::PlySource(InputFile file, PlyHeader header)
-    : file_(std::move(file)), header_(std::move(header)), vertex_(element("vertex")) {
+    : file_(std::move(file)),
+      header_(std::move(header)),
+      body_(file_, header_),
+      vertex_(element("vertex")) {
   description_.name = file_.path();
+  description_.format = "ply";
   description_.count = vertex_.count;
   description_.file_bytes = file_.size();
-  read_comments(header_.comments, description_.info);
+  take_comments(header_.comments, description_.info);
 }
 
 const PlyElement& PlySource::element(std::string_view name) const {
@@ -73,12 +82,7 @@ std::vector<const PlyProperty*> PlySource::find_harmonics(const PlyElement& elem
         "the scene again",
         present));
   }
-  description_.info.sh_degree = std::min(degree, kMaxShDegree);
-  if (degree > kMaxShDegree) {
-    description_.warnings.push_back(fmt::format(
-        "{}: spherical harmonics of degree {} are cut to degree {}, the most that viewers draw",
-        file_.path(), degree, kMaxShDegree));
-  }
+  set_sh_degree(description_, degree);
   std::vector<const PlyProperty*> columns;
   for (size_t channel = 0; channel < 3; ++channel) {
     for (size_t k = 0; k < sh_per_channel(description_.info.sh_degree); ++k) {
@@ -86,14 +90,6 @@ std::vector<const PlyProperty*> PlySource::find_harmonics(const PlyElement& elem
     }
   }
   return columns;
-}
-
-const std::byte* PlySource::read_rows(const PlyElement& element, uint64_t first, size_t count,
-                                      std::vector<float>& buffer) const {
-  const size_t bytes = count * element.row_bytes;
-  buffer.resize(std::max(buffer.size(), ceil_div(bytes, sizeof(float))));
-  file_.read(element.file_offset + first * element.row_bytes, bytes, buffer.data());
-  return reinterpret_cast<const std::byte*>(buffer.data());
 }
 
 }  // namespace splatkiln

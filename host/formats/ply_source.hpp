@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/scene.hpp"
-#include "formats/ply_header.hpp"
+#include "formats/ply_body.hpp"
 
 namespace splatkiln {
 
@@ -23,12 +23,9 @@ class PlySource : public SplatSource {
   // The f_rest columns that we keep, in their order. Sets the scene's degree.
   std::vector<const PlyProperty*> find_harmonics(const PlyElement& element);
 
-  // The rows are valid until `buffer` is used again.
-  const std::byte* read_rows(const PlyElement& element, uint64_t first, size_t count,
-                             std::vector<float>& buffer) const;
-
   InputFile file_;
   PlyHeader header_;
+  PlyBody body_;
   const PlyElement& vertex_;
 };
 

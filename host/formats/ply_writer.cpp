@@ -74,6 +74,92 @@ std::string_view type_name(ExtraColumn::Type type) {
                                            : "uint";
 }
 
+// The float and extra columns of a plain PLY, as runs of 32-bit values in the scene's arrays.
+class PlainColumns {
+ public:
+  PlainColumns(const Scene& scene, PlyLayout layout) : scene_(scene), header_(scene.info, false) {
+    const std::span<const Splat> splats = scene.splats.span();
+    const bool is_flat = scene.info.mode == RenderMode::k2dgs &&
+                         std::all_of(splats.begin(), splats.end(), [](const Splat& splat) {
+                           return splat.log_scale[2] == -std::numeric_limits<float>::infinity();
+                         });
+    const size_t scales = is_flat ? 2 : 3;
+    header_.element("vertex", splats.size());
+    add_splat_columns(0, 3);
+    if (layout == PlyLayout::kInria) {
+      for (const std::string_view name : kNormals) add("float", name, kZeros.data(), 0);
+      add_colours();
+      add_splat_columns(kOpacityColumn, 1);
+      add_splat_columns(kFirstScaleColumn, scales);
+      add_splat_columns(kFirstRotationColumn, 4);
+    } else {
+      add_splat_columns(kFirstRotationColumn, 4 + scales);
+      if (layout == PlyLayout::kUsual && scene.info.opacity_may_exceed_one) {
+        add("float", kLinearOpacityName, scene.opacities.data(), sizeof(float));
+      } else {
+        add_splat_columns(kOpacityColumn, 1);
+      }
+      add_colours();
+    }
+    const std::vector<ExtraColumn>& extras = scene.info.extra_columns;
+    for (size_t i = 0; i < extras.size(); ++i) {
+      if (layout == PlyLayout::kInria &&
+          std::count(kNormals.begin(), kNormals.end(), extras[i].name) > 0)
+        continue;
+      add(type_name(extras[i].type), extras[i].name, &scene.extras[i], extras.size() * kValueBytes);
+    }
+  }
+
+  [[nodiscard]] std::string header() const { return header_.finished(); }
+  [[nodiscard]] size_t row_bytes() const { return row_bytes_; }
+
+  void fill(size_t begin, size_t end, std::byte* next) const {
+    for (size_t row = begin; row < end; ++row) {
+      for (const Run& run : runs_)
+        next = std::copy_n(run.first + row * run.stride, run.bytes, next);
+    }
+  }
+
+ private:
+  struct Run {
+    const std::byte* first;
+    size_t stride;
+    size_t bytes;
+  };
+  static constexpr size_t kValueBytes = 4;
+  static constexpr std::array<std::string_view, 3> kNormals{"nx", "ny", "nz"};
+  static constexpr Float3 kZeros{};
+
+  void add(std::string_view type, std::string_view name, const void* first_value, size_t stride) {
+    header_.property(type, name);
+    row_bytes_ += kValueBytes;
+    const auto* first = static_cast<const std::byte*>(first_value);
+    if (runs_.empty() || runs_.back().first + runs_.back().bytes != first ||
+        runs_.back().stride != stride)
+      runs_.push_back({first, stride, 0});
+    runs_.back().bytes += kValueBytes;
+  }
+
+  void add_splat_columns(size_t first, size_t count) {
+    for (size_t i = first; i < first + count; ++i) {
+      add("float", kSplatColumns[i], &std::as_bytes(scene_.splats.span())[i * kValueBytes],
+          sizeof(Splat));
+    }
+  }
+
+  void add_colours() {
+    add_splat_columns(kFirstColourColumn, 3);
+    const size_t harmonics = sh_per_splat(scene_.info.sh_degree);
+    for (size_t i = 0; i < harmonics; ++i)
+      add("float", sh_column(i), &scene_.sh_floats[i], harmonics * kValueBytes);
+  }
+
+  const Scene& scene_;
+  HeaderText header_;
+  std::vector<Run> runs_;
+  size_t row_bytes_ = 0;
+};
+
 }  // namespace
 
 CompressedPlyWriter::CompressedPlyWriter(const Scene& scene, OutputFile& file)
@@ -113,41 +199,11 @@ void CompressedPlyWriter::write_harmonics(std::span<const uint32_t> order,
              });
 }
 
-void write_plain_ply(const Scene& scene, OutputFile& file, Progress& progress) {
-  const std::span<const Splat> splats = scene.splats.span();
-  const size_t harmonics = sh_per_splat(scene.info.sh_degree);
-  const size_t extras = scene.info.extra_columns.size();
-  const bool is_flat = scene.info.mode == RenderMode::k2dgs &&
-                       std::all_of(splats.begin(), splats.end(), [](const Splat& splat) {
-                         return splat.log_scale[2] == -std::numeric_limits<float>::infinity();
-                       });
-  const size_t after_thickness = kThicknessColumn + (is_flat ? 1 : 0);
-
-  HeaderText header(scene.info, false);
-  header.element("vertex", splats.size());
-  for (size_t i = 0; i < kSplatFloats; ++i) {
-    if (i != kThicknessColumn || !is_flat) header.property("float", kSplatColumns[i]);
-  }
-  header.harmonics("float", harmonics);
-  for (const ExtraColumn& column : scene.info.extra_columns) {
-    header.property(type_name(column.type), column.name);
-  }
-
-  const size_t columns = kSplatFloats - (is_flat ? 1 : 0) + harmonics + extras;
-  write_rows(file, file.write_text(0, header.finished()), splats.size(), 4 * columns, progress,
-             [&](size_t begin, size_t end, std::byte* next) {
-               const auto append = [&](auto values) {
-                 const auto bytes = std::as_bytes(values);
-                 next = std::copy(bytes.begin(), bytes.end(), next);
-               };
-               for (size_t i = begin; i < end; ++i) {
-                 const auto floats = bits_as<std::array<float, kSplatFloats>>(splats[i]);
-                 append(std::span(floats).first(kThicknessColumn));
-                 append(std::span(floats).subspan(after_thickness));
-                 append(scene.sh_floats.span().subspan(i * harmonics, harmonics));
-                 append(scene.extras.span().subspan(i * extras, extras));
-               }
-             });
+void write_plain_ply(const Scene& scene, PlyLayout layout, OutputFile& file, Progress& progress) {
+  const PlainColumns columns(scene, layout);
+  write_rows(file, file.write_text(0, columns.header()), scene.splats.size(), columns.row_bytes(),
+             progress,
+             [&](size_t begin, size_t end, std::byte* rows) { columns.fill(begin, end, rows); });
 }
 
 }  // namespace splatkiln

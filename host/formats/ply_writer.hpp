@@ -24,7 +24,13 @@ class CompressedPlyWriter {
   uint64_t packed_offset_;
 };
 
-// Needs the scene's sh_floats and extras. Every value is written as it was read.
-void write_plain_ply(const Scene& scene, OutputFile& file, Progress& progress);
+enum class PlyLayout {
+  kUsual,
+  kLogitOpacity,  // never an opacity_linear column
+  kInria,         // the same, in the original trainer's order and with zero normals
+};
+
+// Needs the scene with all its columns.
+void write_plain_ply(const Scene& scene, PlyLayout layout, OutputFile& file, Progress& progress);
 
 }  // namespace splatkiln

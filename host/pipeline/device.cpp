@@ -64,7 +64,9 @@ Device::Device(const DeviceRequest& request, const Workload& workload, const cpu
   starting_ = std::async(std::launch::async, cuda::make_backend, request.gpu, request.gpu_memory);
 }
 
-void Device::wait_until_started() {
+void Device::wait(Progress& progress) {
+  if (!starting_.valid()) return;
+  progress.begin(Stage::kDeviceStart);
   try {
     use_gpu(starting_.get());
   } catch (const DeviceError& error) {
@@ -72,7 +74,8 @@ void Device::wait_until_started() {
   }
 }
 
-void Device::run(const std::function<void(Backend&)>& work) {
+void Device::run(Progress& progress, const std::function<void(Backend&)>& work) {
+  wait(progress);
   try {
     work(*backend_);
   } catch (const DeviceError& error) {

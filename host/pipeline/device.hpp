@@ -54,11 +54,11 @@ class Device {
   Device(const DeviceRequest& request, const Workload& workload, const cpu::Kernels& kernels,
          Events events);
 
-  [[nodiscard]] bool is_starting() const { return starting_.valid(); }
-  void wait_until_started();
+  // Waits for a GPU that is still starting.
+  void wait(Progress& progress);
 
   // If the GPU fails and the request allows it, runs `work` again on the CPU, and stays there.
-  void run(const std::function<void(Backend&)>& work);
+  void run(Progress& progress, const std::function<void(Backend&)>& work);
 
  private:
   void use_gpu(std::shared_ptr<Backend> backend);

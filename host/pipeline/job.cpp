@@ -1,8 +1,8 @@
 #include "pipeline/job.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <chrono>
 #include <new>
 
@@ -10,10 +10,11 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
-#include "formats/ply_source.hpp"
-#include "formats/ply_writer.hpp"
+#include "formats/open_scene.hpp"
 #include "formats/voxel_writer.hpp"
 #include "pipeline/job_outputs.hpp"
+#include "pipeline/loss_warnings.hpp"
+#include "pipeline/scene_editor.hpp"
 #include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln {
@@ -56,16 +57,21 @@ class StageClock : public Progress {
   Clock::time_point last_ = Clock::now();
 };
 
-std::string describe_faults(const FaultCounts& counts) {
-  std::vector<std::string> parts;
-  for (size_t fault = 0; fault < counts.size(); ++fault) {
-    if (counts[fault] > 0) parts.push_back(fmt::format("{} {}", counts[fault], kFaultNames[fault]));
-  }
-  return fmt::format("a NaN, an infinity or a zero rotation; by cause: {}", fmt::join(parts, ", "));
+std::string scene_name(const Job& job) {
+  std::string names = job.demo ? "the demo scene" : "";
+  for (const JobInput& input : job.inputs) names += (names.empty() ? "" : ", ") + input.path;
+  return names;
 }
 
-std::string scene_name(const Job& job) {
-  return job.demo ? "the demo scene" : fmt::format("{}", fmt::join(job.inputs, ", "));
+bool has_voxel_filter(const Job& job) {
+  const auto any_in = [](const Actions& actions) {
+    return std::any_of(actions.begin(), actions.end(), [](const Action& action) {
+      return std::holds_alternative<VoxelFilter>(action);
+    });
+  };
+  return any_in(job.actions) ||
+         std::any_of(job.inputs.begin(), job.inputs.end(),
+                     [&](const JobInput& input) { return any_in(input.actions); });
 }
 
 class JobRun {
@@ -77,27 +83,28 @@ class JobRun {
     const cpu::Kernels& kernels = choose_kernels(job_.simd);
     report_.threads = thread_count();
     report_.simd = kernels.name;
-    const Sources sources = open_sources();
+    std::vector<Recipe> inputs = open_inputs();
     JobOutputs outputs(job_);
     Device device(
-        job_.device, {report_.splats_read, !outputs.compressed.empty(), !outputs.voxels.empty()},
+        job_.device,
+        {report_.splats_read, !outputs.compressed.empty(),
+         !outputs.voxels.empty() || has_voxel_filter(job_)},
         kernels,
         {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
          [&](const std::string& message) { warn(message); }});
 
-    Scene scene = read(
-        sources, {!outputs.compressed.empty(), !outputs.plain.empty(), available_memory_bytes()},
-        kernels);
-    if (device.is_starting()) {
-      clock_.begin(Stage::kDeviceStart);
-      device.wait_until_started();
-    }
+    SceneEditor editor({job_, kernels, device, clock_, listener_,
+                        [&](const std::string& message) { warn(message); }});
+    Scene scene = read(std::move(inputs), editor, outputs);
+    device.wait(clock_);
     for (OutputFile* file : outputs.plain) {
       clock_.begin(Stage::kWrite);
-      write_plain_ply(scene, *file, clock_);
+      write_plain_ply(scene, job_.ply_layout, *file, clock_);
     }
     scene.sh_floats = {};
     scene.extras = {};
+    scene.opacities = {};
+    scene.positions = {};
     if (!outputs.compressed.empty()) compress(scene, device, outputs.compressed);
     if (!outputs.voxels.empty()) voxelize(scene, device, outputs.voxels, kernels);
     finish(outputs);
@@ -111,48 +118,69 @@ class JobRun {
     listener_.warn(message);
   }
 
-  Sources open_sources() {
-    Sources sources;
-    if (job_.demo) sources.push_back(make_demo_scene(*job_.demo));
-    for (const std::string& path : job_.inputs) {
-      const SplatSource::Description& file = sources.emplace_back(open_ply(path))->description();
-      report_.inputs.push_back({path, file.file_bytes, file.count});
-      for (const std::string& message : file.warnings) warn(message);
-    }
-    for (const auto& source : sources) report_.splats_read += source->description().count;
-    return sources;
+  void warn_of(const std::string& name, const std::optional<std::string>& loss) {
+    if (loss) warn(name + ": " + *loss);
   }
 
-  Scene read(const Sources& sources, const ScenePlan& plan, const cpu::Kernels& kernels) {
-    LoadedScene loaded = load_scene(sources, plan, kernels, clock_);
+  std::vector<Recipe> open_inputs() {
+    std::vector<Recipe> recipes;
+    if (job_.demo) recipes.emplace_back(make_demo_scene(*job_.demo));
+    bool has_levels = false;
+    for (const JobInput& input : job_.inputs) {
+      const std::shared_ptr<SplatSource> source = open_scene(input.path, job_.level);
+      const SplatSource::Description& file = source->description();
+      recipes.emplace_back(source);
+      report_.inputs.push_back({input.path, file.format, file.file_bytes, file.count});
+      has_levels |= !file.level_counts.empty();
+      listener_.detail(fmt::format("{}: {}, {} splats, SH degree {}", input.path, file.format,
+                                   file.count, file.info.sh_degree));
+      for (const std::string& message : file.warnings) warn(message);
+    }
+    if (!has_levels && job_.level != 0 && job_.level != -1) {
+      warn(fmt::format("{}: -L {} does nothing, since only a lod-meta.json has levels",
+                       scene_name(job_), job_.level));
+    }
+    for (const Recipe& recipe : recipes) report_.splats_read += recipe.source_splats();
+    return recipes;
+  }
+
+  Scene read(std::vector<Recipe> inputs, SceneEditor& editor, const JobOutputs& outputs) {
+    for (size_t i = 0; i < job_.inputs.size(); ++i) editor.apply(job_.inputs[i].actions, inputs[i]);
+    Recipe recipe = Recipe::merged(std::move(inputs));
+    editor.apply(job_.actions, recipe);
+    recipe.move_into(Transform::of_ply_frame());
+    LoadedScene loaded = editor.load(recipe, {!outputs.compressed.empty(), !outputs.plain.empty()});
     report_.splats_kept = loaded.scene.splats.size();
     report_.sh_degree = loaded.scene.info.sh_degree;
-    std::vector<std::string> warnings;
-    for (size_t i = 0; i < sources.size(); ++i) {
-      uint64_t dropped = 0;
-      for (size_t fault = 0; fault < kFaultNames.size(); ++fault) {
-        dropped += loaded.dropped[i][fault];
-        report_.dropped[fault] += loaded.dropped[i][fault];
-      }
-      if (dropped == 0) continue;
-      const SplatSource::Description& source = sources[i]->description();
-      warnings.push_back(fmt::format("{}: dropped {} of {} splats as broken ({})", source.name,
-                                     dropped, source.count, describe_faults(loaded.dropped[i])));
-    }
-    if (report_.splats_kept == 0) {
+    report_.dropped = editor.dropped();
+    if (report_.splats_kept == 0) refuse_empty_scene();
+    if (!outputs.set.files().empty())
+      warn_of(scene_name(job_), loss_to_floats(loaded.scene.splats.span()));
+    if (!outputs.compressed.empty())
+      warn_of(outputs.compressed.front()->name(),
+              loss_to_clipping(loaded.clipped_splats, report_.splats_kept));
+    return std::move(loaded.scene);
+  }
+
+  [[noreturn]] void refuse_empty_scene() const {
+    if (report_.splats_dropped() == report_.splats_read) {
       throw Error(
-          fmt::format("{}: no splat is usable: all {} are broken ({}); export the scene "
-                      "again from an earlier checkpoint",
+          fmt::format("{}: no splat is usable: all {} are broken ({}); export the scene again from "
+                      "an earlier checkpoint",
                       scene_name(job_), report_.splats_read, describe_faults(report_.dropped)));
     }
-    for (const std::string& message : warnings) warn(message);
-    return std::move(loaded.scene);
+    throw Error(
+        fmt::format("{}: no splats are left of {} after the filters; loosen them, and note that "
+                    "they work in the world frame, "
+                    "where --stats shows the scene",
+                    scene_name(job_), report_.splats_read));
   }
 
   // The harmonics are most of the file, so they go first: the disk takes them while we pack.
   void compress(Scene& scene, Device& device, const std::vector<OutputFile*>& files) {
     HostArray<uint32_t> order;
-    device.run([&](Backend& backend) { order = backend.sort(scene.splats.span(), clock_); });
+    device.run(clock_,
+               [&](Backend& backend) { order = backend.sort(scene.splats.span(), clock_); });
     std::vector<CompressedPlyWriter> writers;
     for (OutputFile* file : files) {
       clock_.begin(Stage::kWrite);
@@ -164,11 +192,13 @@ class JobRun {
       for (const CompressedPlyWriter& writer : writers) writer.write_packed(first, packed);
     };
     HostArray<ChunkRanges> chunks;
-    device.run([&](Backend& backend) {
+    device.run(clock_, [&](Backend& backend) {
       chunks = backend.pack(scene.splats.span(), order.span(), sink, clock_);
     });
     clock_.begin(Stage::kWrite);
     for (const CompressedPlyWriter& writer : writers) writer.write_chunks(chunks.span());
+    warn_of(files.front()->name(),
+            loss_to_chunks(scene.splats.span(), order.span(), chunks.span()));
   }
 
   VoxelOptions voxel_options(const Scene& scene) {
@@ -188,7 +218,7 @@ class JobRun {
     const VoxelOptions options = voxel_options(scene);
     Octree octree;
     try {
-      device.run([&](Backend& backend) {
+      device.run(clock_, [&](Backend& backend) {
         octree =
             backend.build_octree(*backend.rasterize(scene.splats.span(), options, clock_), clock_);
       });

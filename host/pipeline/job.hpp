@@ -8,16 +8,27 @@
 #include "analysis/demo_scene.hpp"
 #include "core/progress.hpp"
 #include "core/voxel_grid.hpp"
+#include "edit/actions.hpp"
+#include "formats/ply_writer.hpp"
 #include "pipeline/device.hpp"
 #include "pipeline/report.hpp"
 
 namespace splatkiln {
 
+struct JobInput {
+  std::string path;
+  Actions actions = {};
+};
+
 struct Job {
-  std::vector<std::string> inputs;   // merged in this order
+  std::vector<JobInput> inputs;      // merged in this order
   std::optional<DemoOptions> demo;   // in place of inputs
-  std::vector<std::string> outputs;  // each one's suffix picks its format
-  std::string report_path;           // empty for none
+  int level = 0;                     // of streamed inputs; -1 is the coarsest
+  Actions actions;                   // on the merged scene
+  Double3 seed{};                    // for -C
+  std::vector<std::string> outputs;  // each one's suffix picks its format; "null" is none
+  PlyLayout ply_layout = PlyLayout::kUsual;
+  std::string report_path;  // empty for none
   VoxelOptions voxels;
   bool voxelizes_dense_part = false;  // in place of the options' box
   DeviceRequest device;
@@ -31,7 +42,10 @@ class JobListener : public Progress {
  public:
   virtual void device_chosen(const DeviceChoice& /*choice*/) {}
   virtual void note(const std::string& /*message*/) {}
+  virtual void detail(const std::string& /*message*/) {}
   virtual void warn(const std::string& /*message*/) {}
+  // Whole lines that an action was asked for.
+  virtual void print(const std::string& /*text*/) {}
 };
 
 // Writes all outputs, or throws an Error and writes none.

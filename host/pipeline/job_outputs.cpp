@@ -6,11 +6,28 @@
 #include "core/text.hpp"
 
 namespace splatkiln {
+namespace {
+
+[[noreturn]] void refuse_output(const std::string& name, const std::string& lower) {
+  constexpr std::string_view kOurs =
+      "end the output's name with .compressed.ply, .voxel.json or .ply";
+  for (const char* suffix :
+       {".sog", "lod-meta.json", "meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {
+    if (!lower.ends_with(suffix)) continue;
+    throw Error(
+        fmt::format("{}: splatkiln doesn't write {} files; use splat-transform for those, or {}",
+                    name, suffix, kOurs));
+  }
+  throw Error(fmt::format("{}: splatkiln doesn't write this kind of file; {}", name, kOurs));
+}
+
+}  // namespace
 
 JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
   constexpr std::string_view kVoxelSuffix = ".voxel.json";
   for (const std::string& name : job.outputs) {
     const std::string lower = lower_case(name);
+    if (lower == "null") continue;
     if (lower.ends_with(".compressed.ply")) {
       compressed.push_back(&set.add(name));
     } else if (lower.ends_with(".ply")) {
@@ -20,10 +37,7 @@ JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
       voxels.push_back(
           {&header, &set.add(name.substr(0, name.size() - kVoxelSuffix.size()) + ".voxel.bin")});
     } else {
-      throw Error(
-          fmt::format("{}: splatkiln doesn't write this kind of file; end the output's name "
-                      "with .compressed.ply, .voxel.json or .ply",
-                      name));
+      refuse_output(name, lower);
     }
   }
   if (job.report_path.empty()) return;

@@ -1,39 +1,34 @@
 #pragma once
 
-#include <array>
-#include <memory>
-#include <string_view>
 #include <vector>
 
 #include "core/progress.hpp"
-#include "core/scene.hpp"
 #include "cpu/kernels.hpp"
+#include "edit/recipe.hpp"
 
 namespace splatkiln {
 
-// What a job's outputs need beyond the splats themselves.
+// What is needed of a scene beyond the splats themselves.
 struct ScenePlan {
   bool sh_bytes = false;
-  bool all_columns = false;  // sh_floats and extras
+  bool all_columns = false;
   // A scene that needs more is refused before it is read.
   uint64_t memory_bytes = std::numeric_limits<uint64_t>::max();
+  bool keeps_broken = false;
 };
 
-// Why a splat is dropped; the first that applies counts. These are also keys of the report.
-inline constexpr std::array<std::string_view, 6> kFaultNames{"position", "rotation", "scale",
-                                                             "opacity",  "colour",   "harmonics"};
-using FaultCounts = std::array<uint64_t, kFaultNames.size()>;
-
-using Sources = std::vector<std::unique_ptr<SplatSource>>;
+// Clipping a coefficient from less than this changes too little to mention.
+inline constexpr float kFarBeyondShLimit = 4.5;
 
 struct LoadedScene {
   Scene scene;
-  std::vector<FaultCounts> dropped;  // for each source
+  std::vector<FaultCounts> dropped;  // for each part of the recipe
+  uint64_t clipped_splats = 0;       // whose sh_bytes lose a coefficient beyond kFarBeyondShLimit
 };
 
-// Reads the sources, one after another, into one scene without their broken splats. Whatever the
-// plan, the same splats are dropped, so an output doesn't depend on which others are written.
-LoadedScene load_scene(const Sources& sources, const ScenePlan& plan, const cpu::Kernels& kernels,
+// Reads and edits the recipe's parts into one scene. Whatever columns the plan keeps, the same
+// splats are dropped as broken, so an output doesn't depend on which others are written.
+LoadedScene load_scene(const Recipe& recipe, const ScenePlan& plan, const cpu::Kernels& kernels,
                        Progress& progress);
 
 }  // namespace splatkiln

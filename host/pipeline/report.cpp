@@ -21,7 +21,8 @@ Json splats_json(const Report& report) {
   }
   return {{"read", report.splats_read},
           {"kept", report.splats_kept},
-          {"dropped", report.splats_read - report.splats_kept},
+          {"filtered", report.splats_read - report.splats_kept - report.splats_dropped()},
+          {"dropped", report.splats_dropped()},
           {"dropped_by_cause", causes},
           {"sh_degree", report.sh_degree}};
 }
@@ -40,8 +41,10 @@ std::string to_json(const Report& report) {
             {"inputs", Json::array()},
             {"splats", splats_json(report)}};
   for (const Report::Input& input : report.inputs) {
-    json["inputs"].push_back(
-        {{"path", input.path}, {"bytes", input.bytes}, {"splats", input.splats}});
+    json["inputs"].push_back({{"path", input.path},
+                              {"format", input.format},
+                              {"bytes", input.bytes},
+                              {"splats", input.splats}});
   }
   if (report.voxels) {
     json["voxels"] = {{"size", report.voxels->options.size},
@@ -53,6 +56,7 @@ std::string to_json(const Report& report) {
       json["voxels"]["box"] = {{"min", box->min}, {"max", box->max}};
     }
   }
+  json["outputs"] = Json::array();
   for (const Report::Output& output : report.outputs) {
     json["outputs"].push_back({{"path", output.path}, {"bytes", output.bytes}});
   }

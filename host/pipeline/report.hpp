@@ -1,12 +1,13 @@
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/progress.hpp"
+#include "core/scene.hpp"
 #include "pipeline/device.hpp"
-#include "pipeline/load_scene.hpp"
 
 namespace splatkiln {
 
@@ -14,6 +15,7 @@ namespace splatkiln {
 struct Report {
   struct Input {
     std::string path;
+    std::string format;
     uint64_t bytes = 0;
     uint64_t splats = 0;
   };
@@ -43,6 +45,11 @@ struct Report {
   std::array<std::optional<GpuUse>, kStageNames.size()> gpu_use;        // of those that a GPU ran
   double total_seconds = 0;
   uint64_t peak_memory_bytes = 0;
+
+  // As broken. Filters removed the rest of those that were not kept.
+  [[nodiscard]] uint64_t splats_dropped() const {
+    return std::accumulate(dropped.begin(), dropped.end(), uint64_t{0});
+  }
 };
 
 std::string to_json(const Report& report);

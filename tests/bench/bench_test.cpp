@@ -13,7 +13,7 @@ class Benchmarks : public InFolder {
   Benchmarks() {
     job.device.kind = DeviceRequest::Kind::kCpu;
     job.threads = 3;
-    job.inputs = {save("a<b>&\xff.ply", PlyTable(random_splats(1000, 1), 9).bytes())};
+    job.inputs = {{save("a<b>&\xff.ply", PlyTable(random_splats(1000, 1), 9).bytes())}};
   }
 
   Job job;

@@ -15,16 +15,57 @@ cli::Command parse(const std::string& line) {
   return cli::parse_arguments({std::istream_iterator<std::string>(words), {}});
 }
 
+// Each with a + for each of its actions.
+std::vector<std::string> inputs_of(const Job& job) {
+  std::vector<std::string> names;
+  for (const JobInput& input : job.inputs)
+    names.push_back(input.path + std::string(input.actions.size(), '+'));
+  return names;
+}
+
 TEST(Arguments, TakeTheLastNameAsTheOutputUnlessThereIsAnO) {
   const Job plain = parse("a b -wq c").job;
-  EXPECT_THAT(plain.inputs, ElementsAre("a", "b"));
+  EXPECT_THAT(inputs_of(plain), ElementsAre("a", "b"));
   EXPECT_THAT(plain.outputs, ElementsAre("c"));
   EXPECT_TRUE(plain.overwrite);
   const Job several = parse("a -o x b --output=y -oz -N c").job;
-  EXPECT_THAT(several.inputs, ElementsAre("a", "b", "c"));
+  EXPECT_THAT(inputs_of(several), ElementsAre("a", "b", "c"));
   EXPECT_THAT(several.outputs, ElementsAre("x", "y", "z"));
-  EXPECT_THAT(parse("-w -- -a -b").job.inputs, ElementsAre("-a"));
-  EXPECT_THAT(parse("[a,b].ply c,d.ply").job.inputs, ElementsAre("[a,b].ply"));
+  EXPECT_THAT(inputs_of(parse("-w -- -a -b").job), ElementsAre("-a"));
+  EXPECT_THAT(inputs_of(parse("[a,b].ply c,d.ply").job), ElementsAre("[a,b].ply"));
+}
+
+TEST(Arguments, GiveAnActionToTheNameBeforeIt) {
+  const Job plain = parse("a -t -1,0,0 -wNm b --scale=2 -q c -H0").job;
+  EXPECT_THAT(inputs_of(plain), ElementsAre("a+++", "b+"));
+  EXPECT_EQ(std::get<Transform>(plain.inputs[0].actions[0]).translation, (Double3{-1, 0, 0}));
+  EXPECT_EQ(plain.actions.size(), 1);
+  const Job several = parse("-o x -N a -m b -o y -s 0x10").job;
+  EXPECT_THAT(inputs_of(several), ElementsAre("a+", "b"));
+  EXPECT_EQ(std::get<Transform>(several.actions.at(1)).scale, 16);
+  EXPECT_THAT(error_of([] { parse("-r 0,90,0 a b"); }), HasSubstr("-r comes before any file"));
+}
+
+TEST(Arguments, TakeAnOptionalValueOnlyIfItLooksLikeOne) {
+  const Job job =
+      parse("a -F .5 -wC 2,0.5 --filter-floaters=,0.3 --stats Json --info json.ply").job;
+  EXPECT_THAT(inputs_of(job), ElementsAre("a+", ".5++++"));
+  const auto values = [](const Action& action) {
+    const auto& filter = std::get<VoxelFilter>(action);
+    return Double3{filter.size, filter.opacity, filter.least_share};
+  };
+  EXPECT_EQ(values(job.inputs[0].actions[0]), (Double3{0.05, 0.1, 1.0 / 255}));
+  EXPECT_EQ(values(job.inputs[1].actions[0]), (Double3{2, 0.5, 0.1}));
+  EXPECT_EQ(values(job.inputs[1].actions[1]), (Double3{0.05, 0.3, 1.0 / 255}));
+  EXPECT_TRUE(std::get<Describe>(job.inputs[1].actions[2]).as_json);
+}
+
+TEST(Arguments, IgnoreWhatTunesOtherOutputs) {
+  const cli::Command command = parse(
+      "-i 3 a --camera-pos -1,0,0 --unbundled --no-compensation --memory -p k=v --no-tty -L -1 b");
+  EXPECT_THAT(inputs_of(command.job), ElementsAre("a"));
+  EXPECT_EQ(command.is_terminal, false);
+  EXPECT_EQ(command.job.level, -1);
 }
 
 TEST(Arguments, LetTheLastValueWin) {
@@ -66,7 +107,7 @@ TEST(Arguments, HaveSubcommands) {
   EXPECT_EQ(demo.demo.value().seed, 7);
   const cli::Command bench = parse("bench a b --json --chart c.svg --repeats 2");
   EXPECT_EQ(bench.action, cli::Command::Action::kBench);
-  EXPECT_THAT(bench.job.inputs, ElementsAre("a", "b"));
+  EXPECT_THAT(inputs_of(bench.job), ElementsAre("a", "b"));
   EXPECT_TRUE(bench.prints_json && bench.bench.sweeps && bench.bench.repeats == 2);
 }
 
@@ -88,6 +129,22 @@ TEST(Arguments, NameWhatIsWrong) {
                                  "--gpu-memory 8X",
                                  "--gpu-memory -1G",
                                  "--unknown",
+                                 "--voxel-s 1",
+                                 "--strict=1",
+                                 "-x",
+                                 "-t 1,2",
+                                 "-r 1,2,x",
+                                 "-s inf",
+                                 "-B 1,2,3",
+                                 "-S 1,2,3",
+                                 "-V x,below,1",
+                                 "-H 5",
+                                 "-F 0",
+                                 "-C 1,2",
+                                 "-L 0,1",
+                                 "--decimate 50%",
+                                 "--tag-lod 1",
+                                 "--voxel-carve",
                                  "--splats 5",
                                  "--json",
                                  "--report"}) {

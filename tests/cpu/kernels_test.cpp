@@ -25,7 +25,7 @@ TEST(Kernels, QuantizeHarmonicsAsDoublesDo) {
       // Rows overlap, so that each value passes through every lane.
       const FloatRows rows{values.data(), 1, width, values.size() - width + 1};
       std::vector<uint8_t> bytes(rows.count * width);
-      ASSERT_TRUE(kernels->quantize_sh(rows, bytes.data()));
+      ASSERT_EQ(kernels->quantize_sh(rows, bytes.data()), FLT_MAX);
       for (size_t i = 0; i < bytes.size(); ++i) {
         const double value = values[i / width + i % width];
         ASSERT_EQ(bytes[i], std::clamp(std::trunc((value / 8 + 0.5) * 256), 0.0, 255.0))
@@ -44,8 +44,9 @@ TEST(Kernels, FindEveryValueThatIsNotFinite) {
         values[place] = std::array{kNan, kInfinity, -kInfinity}[place % 3];
         std::vector<uint8_t> bytes(2 * width);
         const FloatRows rows{values.data(), stride, width, 2};
-        EXPECT_EQ(kernels->all_finite(rows), place % stride >= width) << kernels->name;
-        EXPECT_EQ(kernels->quantize_sh(rows, bytes.data()), place % stride >= width)
+        EXPECT_EQ(std::isfinite(kernels->magnitude(rows)), place % stride >= width)
+            << kernels->name;
+        EXPECT_EQ(std::isfinite(kernels->quantize_sh(rows, bytes.data())), place % stride >= width)
             << kernels->name;
       }
     }

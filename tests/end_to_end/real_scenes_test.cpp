@@ -1,32 +1,19 @@
-// Against the real scenes, expected results and judges in ../shared. They skip without it, or fail
-// if SPLATKILN_REQUIRE_SHARED is set.
+// Against the real scenes, expected results and judges in ../shared.
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <regex>
 
 #include "cpu/kernels.hpp"
-#include "end_to_end/program.hpp"
+#include "end_to_end/shared_files.hpp"
 
 namespace splatkiln::test {
 namespace {
 
-class RealScenes : public InShell {
+class RealScenes : public WithSharedFiles {
  protected:
-  void SetUp() override {
-    std::filesystem::create_directory_symlink(SHARED_FOLDER, path("shared"));
-    std::filesystem::create_directory_symlink(BUILD_FOLDER "/scenes", path("scenes"));
-    // The scenes are decoded once, by the reference, which that script installs.
-    static const testing::AssertionResult made =
-        succeeds("shared/scripts/make-scenes \"$0/scenes\"");
-    if (made) return;
-    ASSERT_EQ(std::getenv("SPLATKILN_REQUIRE_SHARED"), nullptr) << made.message();
-    GTEST_SKIP() << "needs the scenes that " SHARED_FOLDER "/scripts/make-scenes makes";
-  }
-
   std::string payload_hash(const std::string& file) {
-    const std::string bytes = load(file);
-    save("payload", bytes.substr(bytes.find("\nend_header\n") + 12));
+    save("payload", payload(file));
     return sh("sha256sum payload").out.substr(0, 64);
   }
 
@@ -70,6 +57,12 @@ TEST_F(RealScenes, DecodeAsTheReferenceDoes) {
   EXPECT_EQ(payload_hash("a.compressed.ply"), payload_hash("b.compressed.ply"));
 }
 
+TEST_F(RealScenes, AllConvertWithoutAWarning) {
+  EXPECT_TRUE(succeeds(
+      R"(for scene in $(find shared/data/{scenes,from-other-tools} -name '*.ply' -o -name '*.s[op][gz]' -o -name '*meta.json'); do
+      splatkiln -wq --strict "$scene" a.compressed.ply; done; test -s a.compressed.ply)"));
+}
+
 TEST_F(RealScenes, GiveTheSameBytesOnEveryCpuPath) {
   std::vector<std::string> programs;
   for (const cpu::Kernels* kernels : cpu::supported_kernels()) {
@@ -98,23 +91,23 @@ TEST_F(RealScenes, TooLargeForTheFormatGetFlagsThatWork) {
 }
 
 TEST_F(RealScenes, ThatAreAwkwardConvertOrAreRefused) {
-  // Refused by name, as docs/formats.md says.
-  const std::set<std::string> unsupported{"ascii_crlf.ply", "faces_before.ply", "faces_after.ply"};
   std::string clean;
   for (const auto& one : nlohmann::json::parse(load("shared/data/odd/cases.json"))) {
     const std::string file = one["file"];
     const Finished run = sh("rm -f a.*; splatkiln 'shared/data/odd/" + file + "' a.compressed.ply");
     SCOPED_TRACE(run.err + file);
-    ASSERT_EQ(run.status, one["expect"] == "refused" || unsupported.contains(file) ? 1 : 0);
+    ASSERT_EQ(run.status, one["expect"] == "refused" ? 1 : 0);
     EXPECT_EQ(load("a.compressed.ply").empty(), run.status == 1);
     if (one.contains("message")) {
       EXPECT_TRUE(std::regex_search(
           run.err, std::regex(one["message"].get<std::string>(), std::regex::icase)));
     } else if (one.contains("dropped")) {
       EXPECT_THAT(run.err, HasSubstr("dropped " + one["dropped"].dump() + " of"));
-    } else if (one["expect"] == "same-as-clean" && run.status == 0) {
+    } else if (one["expect"] == "same-as-clean") {
       if (clean.empty()) clean = payload_hash("a.compressed.ply");
       EXPECT_EQ(payload_hash("a.compressed.ply"), clean);
+    } else if (one["why"].get<std::string>().find("warning") != std::string::npos) {
+      EXPECT_THAT(run.err, HasSubstr("warning: "));
     }
   }
 }

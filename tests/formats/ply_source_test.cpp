@@ -2,17 +2,27 @@
 
 #include <algorithm>
 
-#include "support/files.hpp"
+#include "support/loading.hpp"
 
 namespace splatkiln::test {
 namespace {
 
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  const size_t header_end = text.find("end_header\n") + 11;
-  std::string header = text.substr(0, header_end);
-  for (size_t at = 0; (at = header.find(from, at)) != std::string::npos; at += to.size())
-    header.replace(at, from.size(), to);
-  return header + text.substr(header_end);
+std::string replace_all(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+// In the header.
+std::string replaced(const std::string& file, const std::string& from, const std::string& to) {
+  const size_t body = file.find("end_header\n") + 11;
+  return replace_all(file.substr(0, body), from, to) + file.substr(body);
+}
+
+std::string replaced_in_body(const std::string& file, const std::string& from,
+                             const std::string& to) {
+  const size_t body = file.find("end_header\n") + 11;
+  return file.substr(0, body) + replace_all(file.substr(body), from, to);
 }
 
 class PlyReading : public InFolder {
@@ -34,26 +44,6 @@ class PlyReading : public InFolder {
     std::string message = error_of([&] { values_in(file); });
     EXPECT_THAT(message, AllOf(StartsWith(path("scene.ply") + ": "), HasSubstr("; ")));
     return message;
-  }
-
-  // One chunk from 0 to 1 in every channel, and two splats.
-  static std::string compressed_file(size_t chunk_floats) {
-    std::string file = "ply\nformat binary_little_endian 1.0\nelement chunk 1\n";
-    std::vector<float> ranges;
-    for (size_t i = 0; i < chunk_floats; ++i) {
-      const std::string name = std::array{"x",       "y", "z", "scale_x", "scale_y",
-                                          "scale_z", "r", "g", "b"}[i / 6 * 3 + i % 3];
-      file += (i % 6 < 3 ? "property float min_" : "property float max_") + name + "\n";
-      ranges.push_back(i % 6 < 3 ? 0 : i < 12 ? 1 : 0.5F);
-    }
-    file += "element vertex 2\n";
-    for (const std::string name : {"position", "rotation", "scale", "color"})
-      file += "property uint packed_" + name + "\n";
-    file += "element sh 2\n";
-    for (int i = 0; i < 9; ++i) file += "property uchar f_rest_" + std::to_string(i) + "\n";
-    const std::array<uint32_t, 8> words{0xffe00000, 0x9ff7fdff, 0x000007ff, 0xff0000ff, 0, 0, 0, 0};
-    return file + "end_header\n" + bytes_of(ranges) + bytes_of(words) +
-           std::string("\x00\xff\x80", 3) + std::string(15, '\x7f');
   }
 
   const Splats splats = random_splats(5, 1);
@@ -102,6 +92,93 @@ TEST_F(PlyReading, TakesHeadersAsProgramsSaveThem) {
   }
 }
 
+TEST_F(PlyReading, SkipsListsAnywhereInTextAndBinary) {
+  // Many rows, so that text crosses the reader's window, and batches start inside the file.
+  PlyTable large(random_splats(2500, 3), 9);
+  const std::string clean = all_bytes(scene_in(save("clean.ply", large.bytes())));
+  for (int variant = 0; variant < 24; ++variant) {
+    large.faces_before = (variant & 1) != 0;
+    large.faces_after = (variant & 2) != 0;
+    large.lists_in_rows = (variant & 4) != 0;
+    large.big_endian = variant / 8 == 1;
+    large.ascii = variant / 8 == 2;
+    ASSERT_TRUE(same_bytes(all_bytes(scene_in(save("scene.ply", large.bytes()))), clean))
+        << variant;
+  }
+}
+
+TEST_F(PlyReading, TakesTextWithAnyWhiteSpace) {
+  const std::string clean = values_in(table.bytes());
+  table.ascii = true;
+  for (const auto& [from, to] : std::vector<std::pair<std::string, std::string>>{{" \n", "\r\n"},
+                                                                                 {" ", " \t"},
+                                                                                 {"\n", "\n\n  "},
+                                                                                 {"\n", ""},
+                                                                                 {" ", "\n"},
+                                                                                 {" 0.", " +."},
+                                                                                 {" \n", "e0\n"}}) {
+    EXPECT_TRUE(same_bytes(values_in(replaced_in_body(table.bytes(), from, to)), clean)) << to;
+  }
+  EXPECT_TRUE(same_bytes(values_in(table.bytes() + std::string("\0\0\x1a", 3)), clean));
+}
+
+TEST_F(PlyReading, ReadsNumbersBeyondFloatsFromText) {
+  table.ascii = true;
+  table.column("scale_0").values[0] = table.column("opacity").values[0] = 77;
+  for (const auto& [text, value] : {std::pair{"-inf ", -kInfinity},
+                                    {"-1e999 ", -kInfinity},
+                                    {"1e-999 ", 0.0F},
+                                    {"-1E60 ", -kInfinity}}) {
+    EXPECT_EQ(
+        scene_in(save("a.ply", replaced_in_body(table.bytes(), " 77 ", std::string(" ") + text)))
+            .splats[0]
+            .log_scale[0],
+        value);
+  }
+  EXPECT_EQ(
+      scene_in(save("a.ply", replaced_in_body(table.bytes(), " 77 ", " -nan "))).splats.size(), 4);
+}
+
+TEST_F(PlyReading, RefusesTextThatIsAmbiguous) {
+  table.ascii = true;
+  table.columns.push_back({"label", {1, 71, 3, 72, 5}, "uchar"});
+  const std::string file = table.bytes();
+  EXPECT_THAT(refusal_of(replaced_in_body(file, ".", ",")),
+              HasSubstr("not a number with a decimal point"));
+  EXPECT_THAT(refusal_of(replaced_in_body(file, " 71 ", " 256 ")),
+              HasSubstr("doesn't fit the type of column 'label'"));
+  EXPECT_THAT(refusal_of(replaced_in_body(file, " 71 ", " ")), HasSubstr("truncated"));
+  EXPECT_THAT(refusal_of(file + "1"), HasSubstr("more bytes follow"));
+  EXPECT_THAT(refusal_of(replaced_in_body(replaced_in_body(file, " 71 ", " 7 1 "), " 72 ", " ")),
+              HasSubstr("a line has more or fewer values"));
+}
+
+TEST_F(PlyReading, TakesCloudComparesNames) {
+  const std::string clean = values_in(table.bytes());
+  for (size_t i = 3; i < table.columns.size(); ++i) table.columns[i].name.insert(0, "scalar_");
+  table.columns.push_back({"red", std::vector(5, 9.0F), "uchar"});
+  EXPECT_TRUE(same_bytes(values_in(table.bytes()), clean));
+}
+
+TEST_F(PlyReading, TakesPlainColours) {
+  table.column("f_dc_0") = {"red", std::vector(5, 255.0F), "uchar"};
+  table.column("f_dc_1") = {"green", std::vector(5, 0.0F), "uchar"};
+  table.column("f_dc_2") = {"blue", std::vector(5, 0.5F)};
+  const auto white = static_cast<float>(0.5 / kShC0);
+  EXPECT_EQ(scene_in(save("a.ply", table.bytes())).splats[4].f_dc, (Float3{white, -white, 0}));
+  table.column("blue").values[4] = 200;
+  EXPECT_THAT(refusal_of(table.bytes()), HasSubstr("its range is unclear"));
+}
+
+TEST_F(PlyReading, PrefersLinearOpacity) {
+  table.columns.push_back({"opacity_linear", {0.5F, 0, 1, 1.5F, kInfinity}});
+  const Scene scene = scene_in(save("a.ply", table.bytes()));
+  EXPECT_EQ(bytes_of(scene.opacities), bytes_of(std::array{0.5F, 0.0F, 1.0F, 1.5F}));
+  EXPECT_EQ(scene.splats[0].opacity_logit, 0);
+  EXPECT_EQ(scene.splats[1].opacity_logit, -kInfinity);
+  EXPECT_THAT(scene.info.extra_columns, IsEmpty());
+}
+
 TEST_F(PlyReading, TakesSplatsWithoutThicknessAsFlat) {
   table.erase("scale_2");
   Splats flat = splats;
@@ -121,7 +198,7 @@ TEST_F(PlyReading, CutsDegreeFourInEachChannel) {
 
 TEST_F(PlyReading, DecodesBothKindsOfCompressedFile) {
   for (const size_t chunk_floats : {12, 18}) {
-    const std::string values = values_in(compressed_file(chunk_floats));
+    const std::string values = values_in(small_compressed_ply(chunk_floats));
     Splat first{};
     memcpy(&first, values.data(), sizeof(first));
     EXPECT_EQ(first.position, (Float3{1, 0, 0}));
@@ -134,7 +211,7 @@ TEST_F(PlyReading, DecodesBothKindsOfCompressedFile) {
 }
 
 TEST_F(PlyReading, RefusesAFileCutAtAnyLength) {
-  for (const std::string& file : {table.bytes(), compressed_file(18)}) {
+  for (const std::string& file : {table.bytes(), small_compressed_ply(18)}) {
     for (size_t length = 3; length < file.size(); ++length) {
       ASSERT_THAT(refusal_of(file.substr(0, length)), HasSubstr("truncated")) << length;
     }
@@ -154,7 +231,7 @@ TEST_F(PlyReading, RefusesACountThatLies) {
     EXPECT_THAT(refusal_of(replaced(table.bytes(), "vertex 5", "vertex " + count)),
                 HasSubstr(cause));
   }
-  EXPECT_THAT(refusal_of(replaced(compressed_file(18), "chunk 1", "chunk 1\nelement other 1")),
+  EXPECT_THAT(refusal_of(replaced(small_compressed_ply(18), "chunk 1", "chunk 1\nelement other 1")),
               HasSubstr("'min_x' column is missing"));
 }
 
@@ -166,6 +243,9 @@ TEST_F(PlyReading, SaysWhatAnotherFileIs) {
   EXPECT_THAT(refusal_of("version https://git-lfs.github.com/spec/v1"), HasSubstr("LFS"));
   EXPECT_THAT(refusal_of(replaced(replaced(file, "scale_", "a"), "rot_", "b")),
               HasSubstr("point cloud"));
+  table.faces_before = true;
+  EXPECT_THAT(refusal_of(replaced(replaced(table.bytes(), "scale_", "a"), "rot_", "b")),
+              HasSubstr("a mesh"));
   EXPECT_THAT(refusal_of(replaced(file, "rot_3", "other")), HasSubstr("'rot_3' column is missing"));
   EXPECT_THAT(refusal_of(replaced(file, "f_rest_4", "f_rest_9")),
               HasSubstr("'f_rest_4' column is missing"));
@@ -179,7 +259,7 @@ TEST_F(PlyReading, ReadsOrRefusesAnyDamage) {
   Random random(2);
   int refused = 0;
   for (int round = 0; round < 1500; ++round) {
-    std::string file = round % 2 == 0 ? table.bytes() : compressed_file(18);
+    std::string file = round % 2 == 0 ? table.bytes() : small_compressed_ply(18);
     const size_t place = random.below(file.size());
     file.replace(place, random.below(3),
                  std::string(random.below(3), "0 9\n-f\xff"[random.below(7)]));

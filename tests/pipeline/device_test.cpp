@@ -16,7 +16,7 @@ class Devices : public InFolder {
  protected:
   Devices() {
     machine() = {};
-    job.inputs = {save("in.ply", PlyTable(random_splats(300, 1, 0.2), 9).bytes())};
+    job.inputs = {{save("in.ply", PlyTable(random_splats(300, 1, 0.2), 9).bytes())}};
     job.outputs = {path("a.compressed.ply"), path("a.voxel.json")};
     job.overwrite = true;
   }

@@ -16,7 +16,7 @@ class Jobs : public InFolder {
   Jobs() { job.device.kind = DeviceRequest::Kind::kCpu; }
 
   Report run(const Splats& splats, const std::vector<std::string>& outputs) {
-    job.inputs = {save("in.ply", PlyTable(splats, 9).bytes())};
+    job.inputs = {{save("in.ply", PlyTable(splats, 9).bytes())}};
     job.outputs.clear();
     for (const std::string& name : outputs) job.outputs.push_back(path(name));
     JobListener unheard;

@@ -2,8 +2,7 @@
 
 #include <numeric>
 
-#include "formats/ply_source.hpp"
-#include "support/files.hpp"
+#include "support/loading.hpp"
 
 namespace splatkiln::test {
 namespace {
@@ -11,16 +10,11 @@ namespace {
 class SceneLoading : public InFolder {
  protected:
   LoadedScene load_all(const std::vector<PlyTable>& tables, const ScenePlan& plan = {true, true}) {
-    Sources sources;
+    std::vector<Recipe> recipes;
     for (const PlyTable& table : tables)
-      sources.push_back(open_ply(save(std::to_string(sources.size()) + ".ply", table.bytes())));
-    Progress unheard;
-    return load_scene(sources, plan, *cpu::supported_kernels().front(), unheard);
-  }
-
-  static std::string all_bytes(const Scene& scene) {
-    return bytes_of(scene.splats) + bytes_of(scene.sh_bytes) + bytes_of(scene.sh_floats) +
-           bytes_of(scene.extras);
+      recipes.emplace_back(
+          open_scene(save(std::to_string(recipes.size()) + ".ply", table.bytes())));
+    return load_recipe(Recipe::merged(recipes), plan);
   }
 };
 

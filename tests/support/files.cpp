@@ -66,20 +66,60 @@ void PlyTable::erase(const std::string& name) {
   std::erase_if(columns, [&](const Column& one) { return one.name == name; });
 }
 
-std::string PlyTable::bytes() const {
-  const size_t rows = columns.front().values.size();
-  std::string file = fmt::format("ply\nformat binary_{}_endian 1.0\n{}element vertex {}\n",
-                                 big_endian ? "big" : "little", more_header, rows);
-  for (const Column& one : columns) file += fmt::format("property {} {}\n", one.type, one.name);
-  file += "end_header\n";
-  for (size_t row = 0; row < rows; ++row) {
-    for (const Column& one : columns) {
-      std::string value = encoded(one.values[row], one.type);
-      if (big_endian) std::reverse(value.begin(), value.end());
-      file += value;
-    }
+std::string small_compressed_ply(size_t chunk_floats) {
+  std::string file = "ply\nformat binary_little_endian 1.0\nelement chunk 1\n";
+  std::vector<float> ranges;
+  for (size_t i = 0; i < chunk_floats; ++i) {
+    const std::string name = std::array{"x",       "y", "z", "scale_x", "scale_y",
+                                        "scale_z", "r", "g", "b"}[i / 6 * 3 + i % 3];
+    file += (i % 6 < 3 ? "property float min_" : "property float max_") + name + "\n";
+    ranges.push_back(i % 6 < 3 ? 0 : i < 12 ? 1 : 0.5F);
   }
-  return file;
+  file += "element vertex 2\n";
+  for (const std::string name : {"position", "rotation", "scale", "color"})
+    file += "property uint packed_" + name + "\n";
+  file += "element sh 2\n";
+  for (int i = 0; i < 9; ++i) file += "property uchar f_rest_" + std::to_string(i) + "\n";
+  const std::array<uint32_t, 8> words{0xffe00000, 0x9ff7fdff, 0x000007ff, 0xff0000ff, 0, 0, 0, 0};
+  return file + "end_header\n" + bytes_of(ranges) + bytes_of(words) +
+         std::string("\x00\xff\x80", 3) + std::string(15, '\x7f');
+}
+
+std::string PlyTable::bytes() const {
+  const auto value = [&](float number, const std::string& type) {
+    std::string bytes =
+        ascii ? fmt::format("{} ", static_cast<double>(number)) : encoded(number, type);
+    if (big_endian && !ascii) std::reverse(bytes.begin(), bytes.end());
+    return bytes;
+  };
+  const auto list = [&](size_t length) {
+    std::string bytes = value(static_cast<float>(length), "short");
+    for (size_t i = 0; i < length; ++i) bytes += value(10, "float");
+    return bytes;
+  };
+  const std::string list_property = "property list short float items\n";
+  const std::string row_end = ascii ? "\n" : "";
+  const std::string faces = list(3) + row_end + list(0) + row_end + list(4) + row_end;
+
+  const size_t rows = columns.front().values.size();
+  std::string file =
+      fmt::format("ply\nformat {} 1.0\n{}{}element vertex {}\n",
+                  ascii        ? "ascii"
+                  : big_endian ? "binary_big_endian"
+                               : "binary_little_endian",
+                  more_header, faces_before ? "element face 3\n" + list_property : "", rows);
+  for (const Column& one : columns)
+    file += fmt::format("property {} {}\n{}", one.type, one.name,
+                        lists_in_rows && one.name == "y" ? list_property : "");
+  file += fmt::format("{}end_header\n{}", faces_after ? "element edge 3\n" + list_property : "",
+                      faces_before ? faces : "");
+  for (size_t row = 0; row < rows; ++row) {
+    for (const Column& one : columns)
+      file += value(one.values[row], one.type) +
+              (lists_in_rows && one.name == "y" ? list(row % 3) : "");
+    file += row_end;
+  }
+  return faces_after ? file + faces : file;
 }
 
 std::string InFolder::save(const std::string& name, const std::string& bytes) {

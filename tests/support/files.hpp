@@ -34,7 +34,10 @@ std::string error_of(const std::function<void()>& work);
 
 std::string read_file(const std::string& path);
 
-// A binary PLY of float columns that can be changed before it is saved.
+// One chunk from 0 to 1 in every channel, and two splats.
+std::string small_compressed_ply(size_t chunk_floats);
+
+// A PLY of float columns that can be changed before it is saved.
 struct PlyTable {
   struct Column {
     std::string name;
@@ -52,6 +55,10 @@ struct PlyTable {
   std::vector<Column> columns;
   std::string more_header;  // lines after the format's
   bool big_endian = false;
+  bool ascii = false;
+  bool faces_before = false;
+  bool faces_after = false;
+  bool lists_in_rows = false;
 };
 
 // A test that works in a folder of its own.

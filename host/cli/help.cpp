@@ -1,0 +1,75 @@
+#include "cli/arguments.hpp"
+
+namespace splatkiln::cli {
+
+std::string_view help_text() {
+  return R"(Turns a Gaussian-splat scene into a compressed PLY and a voxel octree.
+
+Usage:
+  splatkiln [OPTIONS] INPUT [ACTIONS] [INPUT [ACTIONS]]... OUTPUT [ACTIONS]
+  splatkiln [OPTIONS] INPUT [ACTIONS]... -o OUTPUT [-o OUTPUT]... [ACTIONS]
+  splatkiln demo [OPTIONS] OUTPUT [--splats N] [--seed S]
+  splatkiln bench [OPTIONS] [SCENE]... [--json] [--sweep]
+
+Inputs: .ply (plain or compressed), .sog, meta.json, lod-meta.json, .spz, .splat, .ksplat, .glb.
+Several are merged. An output's name picks its format:
+  NAME.compressed.ply     compressed PLY, to draw
+  NAME.voxel.json         voxel octree, to collide with; also writes NAME.voxel.bin
+  NAME.ply                plain PLY
+  null                    nothing
+
+Actions run in order, in the world frame (Y up), on the input before them. After an output, they
+act on the merged scene.
+  -t, --translate x,y,z
+  -r, --rotate x,y,z                   in degrees, about X, then Y, then Z
+  -s, --scale F
+  -B, --filter-box x,y,z,X,Y,Z         keep centres in the box; an empty field is no bound
+  -S, --filter-sphere x,y,z,r          keep centres in the sphere
+  -V, --filter-value NAME,CMP,V        keep splats by a column; CMP is lt, lte, gt, gte, eq or neq
+  -H, --filter-harmonics 0..4          drop the higher SH bands
+  -N, --filter-nan                     drop broken splats here; they are always dropped in the end
+  -F, --filter-floaters [SIZE,OP,MIN]  keep splats that add to a solid voxel (0.05,0.1,0.004)
+  -C, --filter-cluster [SIZE,OP,MIN]   keep the connected cluster at --seed-pos (1,0.999,0.1)
+  -m, --morton-order                   sort along a Morton curve
+      --info [text|json]               print the count, the SH degree and the extra columns
+      --stats [text|json]              print that, and each column's statistics
+
+Options:
+  -o, --output FILE       an output; repeat it to get several from one read
+  -w, --overwrite         replace existing files, and create missing folders
+  -L, --select-lod N      the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)
+      --seed-pos x,y,z    where -C starts (0,0,0)
+      --voxel-size V      a voxel's edge, in scene units (0.05)
+      --voxel-opacity T   a voxel at least this opaque is solid (0.1)
+      --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame, or auto: the dense part
+      --ply-logit-opacity in a plain PLY, write opacity as a logit even where it exceeds 1
+      --ply-inria         the same, with the original trainer's columns
+      --device D          auto, cpu, cuda or cuda:N (auto)
+  -g, --gpu N|cpu         as --device, but with a warning and the CPU if GPU N is unusable
+      --gpu-memory SIZE   use at most this much of the GPU, such as 800M or 8G (what is free)
+      --list-gpus         list the GPUs and exit
+      --threads N         CPU threads (all cores)
+      --strict            treat any warning as an error, and write nothing
+      --report FILE.json  write the device, counts, warnings, sizes, times and peak memory
+  -q, --quiet             show only warnings and errors
+      --verbose           also show each input, what -F and -C keep, and each stage's time
+      --tty, --no-tty     draw a progress bar or not (if stderr is a terminal)
+  -h, --help              show this text and exit
+  -v, --version           show the version and exit
+
+Options of demo, which generates a furnished apartment:
+      --splats N          how many splats (1000000)
+      --seed S            which random variation (1)
+
+Options of bench, which times each stage and job on every device (on the demo, without a scene):
+      --repeats N         timed runs after the warm-up (5)
+      --json              print JSON in place of tables
+      --sweep             also measure fewer splats and fewer threads, and draw a chart
+      --chart FILE.svg    where the chart goes (bench.svg)
+
+Example:
+  splatkiln flat.ply -o flat.compressed.ply -o flat.voxel.json
+)";
+}
+
+}  // namespace splatkiln::cli

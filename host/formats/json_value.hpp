@@ -1,0 +1,48 @@
+// Reads the JSON of a scene file. Whatever is missing or of the wrong kind is an Error that names
+// it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace splatkiln {
+
+class JsonValue {
+ public:
+  // `expected` says what the file should be, as for refuse_content.
+  static JsonValue parse(std::string_view text, const std::string& file, std::string_view expected);
+
+  // A null counts as absent.
+  [[nodiscard]] bool has(const std::string& key) const;
+  JsonValue operator[](const std::string& key) const;
+  [[nodiscard]] std::vector<std::string> keys() const;
+
+  [[nodiscard]] size_t size() const;
+  JsonValue operator[](size_t index) const;
+
+  [[nodiscard]] bool is_null() const;
+  [[nodiscard]] bool truth() const;
+  [[nodiscard]] double number() const;
+  // From 0 to `most`.
+  [[nodiscard]] uint64_t whole(uint64_t most = uint64_t{1} << 40) const;
+  [[nodiscard]] std::string text() const;
+
+  // `problem` follows this value's name, as in "is not a number".
+  [[noreturn]] void refuse(std::string_view problem) const;
+
+ private:
+  struct Document;
+
+  JsonValue(std::shared_ptr<const Document> document, const nlohmann::json& value,
+            std::string path);
+
+  std::shared_ptr<const Document> document_;
+  const nlohmann::json* value_;
+  std::string path_;
+};
+
+}  // namespace splatkiln

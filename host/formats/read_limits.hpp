@@ -1,0 +1,20 @@
+// What a reader refuses before it allocates. docs/formats.md lists these.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace splatkiln {
+
+inline constexpr uint64_t kMaxJsonBytes = uint64_t{128} << 20;
+
+// Throws an Error that begins with `name`.
+[[noreturn]] void refuse_file(std::string_view name, std::string_view reason);
+
+// From 1 to kMaxSplats.
+void check_splat_count(std::string_view name, uint64_t count);
+
+// Real scenes shrink less than 20 times. A few bytes that unpack to gigabytes are damage or malice.
+void check_unpacked_size(std::string_view name, uint64_t packed_bytes, uint64_t unpacked_bytes);
+
+}  // namespace splatkiln

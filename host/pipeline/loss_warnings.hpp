@@ -1,0 +1,21 @@
+// Where an output's format loses much of a scene. Each gives the loss and its cure, or nothing.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/quantize.hpp"
+
+namespace splatkiln {
+
+// `splats` must not be empty.
+std::optional<std::string> loss_to_floats(std::span<const Splat> splats);
+
+std::optional<std::string> loss_to_chunks(std::span<const Splat> splats,
+                                          std::span<const uint32_t> order,
+                                          std::span<const ChunkRanges> chunks);
+
+std::optional<std::string> loss_to_clipping(uint64_t clipped_splats, uint64_t splats);
+
+}  // namespace splatkiln

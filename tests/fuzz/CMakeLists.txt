@@ -1,0 +1,17 @@
+# Without libFuzzer the source is only compiled, which also shows it to the linter.
+if(NOT (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND SPLATKILN_SANITIZE MATCHES address))
+  add_library(reader_fuzzer OBJECT reader_fuzzer.cpp)
+  target_compile_definitions(reader_fuzzer PRIVATE FUZZED_READER="ply")
+  target_link_libraries(reader_fuzzer PRIVATE splatkiln_test_support)
+  return()
+endif()
+
+target_compile_options(splatkiln_formats PRIVATE -fsanitize=fuzzer-no-link)
+add_custom_target(fuzzers)
+foreach(reader ply sog lod spz splat ksplat glb)
+  add_executable(fuzz_${reader} reader_fuzzer.cpp)
+  target_compile_definitions(fuzz_${reader} PRIVATE FUZZED_READER="${reader}")
+  target_link_libraries(fuzz_${reader} PRIVATE splatkiln_test_support -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${reader})
+  add_test(NAME fuzz_${reader} COMMAND fuzz_${reader} -seed=1 -runs=2000 -malloc_limit_mb=256)
+endforeach()

@@ -1,0 +1,82 @@
+// A libFuzzer target for the reader that FUZZED_READER names. It seeds itself with the sample
+// files. An input's first byte picks one file of one sample, and the rest takes that file's place.
+#include "formats/open_scene.hpp"
+#include "support/files.hpp"
+#include "support/sample_files.hpp"
+
+namespace splatkiln::test {
+namespace {
+
+struct Target {
+  std::string scene;
+  std::string name;
+  std::string bytes;
+};
+
+class Fuzzer {
+ public:
+  Fuzzer() {
+    for (const Sample& sample : all_samples()) {
+      if (sample.reader != FUZZED_READER) continue;
+      save_files(sample.files, folder_.path());
+      for (const auto& [name, bytes] : sample.files) {
+        save_files({{std::to_string(targets_.size()), static_cast<char>(targets_.size()) + bytes}},
+                   seeds());
+        targets_.push_back({folder_.path() / sample.scene, name, bytes});
+      }
+    }
+  }
+
+  [[nodiscard]] std::string seeds() const { return folder_.path() / "seeds"; }
+
+  void run(std::span<const uint8_t> input) const {
+    if (input.empty()) return;
+    const Target& target = targets_[input[0] % targets_.size()];
+    save_files({{target.name, bytes_of(input.subspan(1))}}, folder_.path());
+    // Any other exception, or what a sanitizer finds, ends the run.
+    error_of([&] { read_both_ends(*open_scene(target.scene)); });
+    save_files({{target.name, target.bytes}}, folder_.path());
+  }
+
+ private:
+  static void read_both_ends(SplatSource& source) {
+    constexpr uint64_t kRows = 512;
+    const uint64_t count = source.description().count;
+    source.prepare();
+    for (const uint64_t first : {uint64_t{0}, (count - 1) / kRows * kRows}) {
+      Splats splats(std::min(kRows, count - first));
+      Batch batch;
+      batch.first = first;
+      batch.splats = splats;
+      batch.wants_extras = true;
+      source.read(batch);
+    }
+  }
+
+  ScratchFolder folder_;
+  std::vector<Target> targets_;
+};
+
+const Fuzzer& fuzzer() {
+  static const Fuzzer the_one;
+  return the_one;
+}
+
+}  // namespace
+}  // namespace splatkiln::test
+
+extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
+  static std::string seeds = splatkiln::test::fuzzer().seeds();
+  static std::vector<char*> extended(*arguments, *arguments + *count);
+  // Files to reproduce cannot be mixed with a folder.
+  if (*count > 1 && std::filesystem::is_regular_file(extended.back())) return 0;
+  extended.push_back(seeds.data());
+  *count = static_cast<int>(extended.size());
+  *arguments = extended.data();
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  splatkiln::test::fuzzer().run({data, size});
+  return 0;
+}
