@@ -73,14 +73,11 @@ std::optional<std::string> loss_to_floats(std::span<const Splat> splats) {
 std::optional<std::string> loss_to_chunks(std::span<const Splat> splats,
                                           std::span<const uint32_t> order,
                                           std::span<const ChunkRanges> chunks) {
-  // Real captures have a few chunks with steps of some times their splats' size. It takes many of
-  // those, or one far worse, to be worth a warning.
-  constexpr double kCoarse = 2;
-  constexpr double kCoarseShare = 0.01;
-  constexpr double kRuinous = 50;
+  // In splats' sizes. Indoor captures with floaters 200 m out stay below 1.
+  constexpr double kCoarse = 3;
 
   const double scene_size = typical_size(splats);
-  std::vector<double> coarseness(chunks.size());
+  std::vector<uint8_t> is_coarse(chunks.size());
   parallel_pieces(chunks.size(), 1024, [&](size_t begin, size_t end) {
     for (size_t chunk = begin; chunk < end; ++chunk) {
       const double step = position_step(chunks[chunk]);
@@ -89,20 +86,17 @@ std::optional<std::string> loss_to_chunks(std::span<const Splat> splats,
       const double size = typical(
           std::min(own.size(), kChunkSplats), 31, [&](size_t i) { return splats[own[i]]; },
           size_of);
-      coarseness[chunk] = step / std::max(size, scene_size);
+      is_coarse[chunk] = step > kCoarse * size ? 1 : 0;
     }
   });
   uint64_t moved = 0;
   double worst_step = 0;
   for (size_t chunk = 0; chunk < chunks.size(); ++chunk) {
-    if (!(coarseness[chunk] > kCoarse)) continue;
+    if (is_coarse[chunk] == 0) continue;
     moved += std::min(kChunkSplats, order.size() - chunk * kChunkSplats);
     worst_step = std::max(worst_step, position_step(chunks[chunk]));
   }
-  if (static_cast<double>(moved) < kCoarseShare * static_cast<double>(order.size()) &&
-      *std::max_element(coarseness.begin(), coarseness.end()) < kRuinous) {
-    return std::nullopt;
-  }
+  if (moved == 0) return std::nullopt;
   return fmt::format(
       "{} splats share chunks with distant ones, so their positions lose precision: they move in "
       "steps of up to {:.2g}, and the typical splat is {:.2g} in size; "

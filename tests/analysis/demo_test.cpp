@@ -10,10 +10,9 @@ namespace splatkiln::test {
 namespace {
 
 Scene demo(uint64_t splats, uint64_t seed = 1) {
-  Sources sources;
-  sources.push_back(make_demo_scene({splats, seed}));
+  const Recipe recipe(make_demo_scene({splats, seed}));
   Progress unheard;
-  return load_scene(sources, {true, false}, cpu::portable_kernels(), unheard).scene;
+  return load_scene(recipe, {true, false}, cpu::portable_kernels(), unheard).scene;
 }
 
 TEST(Demo, HasAsManyValidSplatsAsAsked) {

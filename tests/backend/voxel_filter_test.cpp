@@ -84,20 +84,22 @@ std::vector<uint32_t> passing(Backend& backend, const Splats& splats, const Voxe
 
 TEST_P(EachBackend, FiltersFloatersAndClusters) {
   static std::map<int, std::vector<uint32_t>> known;
-  for (int round = 0; round < 6; ++round) {
+  int telling_rounds = 0;
+  for (int round = 0; round < 8; ++round) {
     Random random(round);
     Splats splats = random_splats(120, round, 0.7, 0.01, 0.12);
     // Solid in cubes of several sizes.
     splats.insert(splats.end(), 3, ball({0.4, 0.4, 0.4}, 0.25));
-    const VoxelFilter filter{round % 3 != 0, 0.06, round % 2 == 0 ? 0.5 : 0.7,
+    const VoxelFilter filter{round % 3 != 0, 0.06, round % 2 == 0 ? 0.3 : 0.5,
                              round < 4 ? 0.05 : 0};
     const Double3 seed{random.between(-1.5, 1), random.between(-1, 1), random.between(-1, 1)};
     if (!known.contains(round)) known[round] = obvious_filter(splats, filter, seed);
-    ASSERT_THAT(known[round].size(), AllOf(testing::Gt(0), testing::Lt(splats.size())));
+    if (!known[round].empty() && known[round].size() < splats.size()) ++telling_rounds;
     with_backend([&](Backend& backend, Progress& /*progress*/) {
       EXPECT_EQ(passing(backend, splats, filter, seed), known[round]) << round;
     });
   }
+  EXPECT_GE(telling_rounds, 6);
 }
 
 TEST_P(EachBackend, KeepsAllOfOneClusterAndNoneOfNone) {

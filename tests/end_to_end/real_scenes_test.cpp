@@ -57,10 +57,12 @@ TEST_F(RealScenes, DecodeAsTheReferenceDoes) {
   EXPECT_EQ(payload_hash("a.compressed.ply"), payload_hash("b.compressed.ply"));
 }
 
-TEST_F(RealScenes, AllConvertWithoutAWarning) {
-  EXPECT_TRUE(succeeds(
-      R"(for scene in $(find shared/data/{scenes,from-other-tools} -name '*.ply' -o -name '*.s[op][gz]' -o -name '*meta.json'); do
-      splatkiln -wq --strict "$scene" a.compressed.ply; done; test -s a.compressed.ply)"));
+TEST_F(RealScenes, AllConvertAndOnlyFloatersKilometresOutWarn) {
+  const Finished run = sh(
+      R"(set -e; cd shared/data; for scene in $(find scenes from-other-tools -name '*.ply' -o -name '*.s[op][gz]' -o -name '*meta.json'); do
+      splatkiln -wq "$scene" "$1/a.compressed.ply" 2>"$1/said"; test ! -s "$1/said" || echo "$scene"; done)");
+  EXPECT_EQ(run.status, 0) << load("said");
+  EXPECT_THAT(run.out, testing::MatchesRegex("(scenes/field/[^\n]+\n)+"));
 }
 
 TEST_F(RealScenes, GiveTheSameBytesOnEveryCpuPath) {

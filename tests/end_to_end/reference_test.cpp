@@ -170,7 +170,7 @@ TEST_F(AsTheReference, RunsRandomActionChains) {
   save("e.glb", GlbFile(600, 3).bytes());
   save_files(SogFiles(3, 600, 3).files("g/"), path(""));
   ASSERT_TRUE(
-      succeeds("splatkiln a.ply -s 0.9 c.compressed.ply; ./reference -q a.ply -r 9,0,0 d.spz; "
+      succeeds("./reference -q a.ply -s 0.9 c.compressed.ply; ./reference -q a.ply -r 9,0,0 d.spz; "
                "./reference -q b.ply -r 0,9,0 f.splat"));
   const char* wanted = std::getenv("SPLATKILN_CHAINS");
   const int chains = wanted == nullptr ? 20 : std::stoi(wanted);

@@ -21,7 +21,11 @@
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorNoDevice, cudaErrorUnknown };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum { cudaStreamNonBlocking = 1, cudaEventDisableTiming };
-enum { cudaMemAllocationTypePinned = 1, cudaMemLocationTypeDevice, cudaMemPoolAttrReleaseThreshold };
+enum {
+  cudaMemAllocationTypePinned = 1,
+  cudaMemLocationTypeDevice,
+  cudaMemPoolAttrReleaseThreshold
+};
 
 using cudaStream_t = struct HostCudaHandle*;
 using cudaMemPool_t = struct HostCudaHandle*;

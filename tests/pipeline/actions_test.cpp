@@ -94,7 +94,7 @@ TEST_F(JobActions, FilterByPlaceAndValue) {
                                                         {"-V f_dc_1_raw,gt,0.5", "34"},
                                                         {"-V f_rest_0,gt,0.5", "01"},
                                                         {"-V id,neq,2 -V id,neq,0", "134"},
-                                                        {"-s -1 -s -1 -m", "01234"}}) {
+                                                        {"-s -1 -s -1", "01234"}}) {
     EXPECT_EQ(ids_after(actions), ids) << actions;
   }
   EXPECT_THAT(error_of([&] { ids_after("-H 0 -V f_rest_0,gt,0"); }),

@@ -301,7 +301,7 @@ std::vector<Sample> all_samples() {
     samples.push_back({"sog", number + "/meta.json", sog.files(number + "/")});
     add("spz", number, SpzFile(i + 2, 9, static_cast<uint8_t>(i + 1)).bytes());
     const auto degree = static_cast<uint16_t>(i + 1);
-    add("ksplat", number, KsplatFile(static_cast<uint16_t>(i), {{6, degree}, {3, degree}}).bytes());
+    add("ksplat", number, KsplatFile(static_cast<uint16_t>(i), {{7, degree}, {3, degree}}).bytes());
   }
   add("spz", "bare", SpzFile(3, 9, 0).plain_bytes());
   add("sog", "stored", zipped(SogFiles(1, 9, 0).files()));
