@@ -60,8 +60,11 @@ SPLATKILN_HD inline Box<double> world_bounds(const Splat& splat) {
 // In voxels. At opacity 0 the reference fills each of its tiles that a splat's box touches.
 inline constexpr double kReferenceTile = 64;
 
-// In voxels. Floats cannot place a thinner splat's plane, and a 2DGS splat has no thickness.
-inline constexpr double kThinnestSigma = 0x1p-17;
+// A 2DGS splat gets enough thickness that rounding doesn't tilt it out of its own layer of voxels.
+// Any other keeps its own, as far as floats allow: real captures have sigmas of a nanometre.
+SPLATKILN_HD inline double sigma_in_voxels(double sigma, double voxels_per_unit) {
+  return sigma == 0 ? 0x1p-17 : greater(sigma * voxels_per_unit, 0x1p-40);
+}
 
 // Turns splats into footprints for one grid and one opacity threshold.
 class FootprintMaker {
@@ -108,8 +111,7 @@ class FootprintMaker {
     if (threshold_ == Threshold::kZero) return footprint;
 
     for (int i = 0; i < 3; ++i) {
-      const double scale =
-          kSqrtHalfLog2E / greater(gaussian.sigma[i] * voxels_per_unit_, kThinnestSigma);
+      const double scale = kSqrtHalfLog2E / sigma_in_voxels(gaussian.sigma[i], voxels_per_unit_);
       for (int axis = 0; axis < 3; ++axis) {
         footprint.axes[i][axis] = static_cast<float>(gaussian.axes[i][axis] * scale);
       }
@@ -125,7 +127,7 @@ class FootprintMaker {
   enum class Threshold { kUsual, kZero, kUnreachable };
 
   // In voxels. A splat outside a clipped grid may lie anywhere, and its offsets must stay finite.
-  static constexpr double kFarthestCentre = 0x1p100;
+  static constexpr double kFarthestCentre = 0x1p80;
   static constexpr double kSqrtHalfLog2E = 0.8493218002880191;
 
   double voxels_per_unit_;

@@ -74,8 +74,7 @@ class HitSearch {
       box_voxels *= 2 * extent;
       is_large |= extent > 1;
       for (int axis = 0; axis < 3; ++axis)
-        axes_[i][axis] =
-            gaussian.axes[i][axis] / std::max(gaussian.sigma[i] / size, kThinnestSigma);
+        axes_[i][axis] = gaussian.axes[i][axis] / sigma_in_voxels(gaussian.sigma[i], 1 / size);
     }
     if (filter.wants_cluster && is_large)
       missing_ = std::max(1.0, std::ceil(kLeastClusterShare * box_voxels));

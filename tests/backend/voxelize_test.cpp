@@ -43,6 +43,19 @@ TEST_P(EachBackend, VoxelizesAnyCount) {
   }
 }
 
+TEST_P(EachBackend, KeepsANanometreApartFromNoThickness) {
+  // A disc that passes a tenth of a micrometre beside the nearest points of the voxels along x.
+  Splat disc = ball({0.01, 0.01, 0.01}, 0.1);
+  disc.rotation = {1, 0, 1e-6F, 0};
+  with_backend([&](Backend& backend, Progress& progress) {
+    for (const float thickness : {-20.0F, -kInfinity}) {
+      disc.log_scale[2] = thickness;
+      EXPECT_EQ(is_solid_at(voxelize(backend, progress, {disc}, {}), {0.07, 0.01, 0.01}),
+                thickness == -kInfinity);
+    }
+  });
+}
+
 TEST_P(EachBackend, AddsUpFaintDuplicates) {
   Splat faint = random_splats(1, 6, 0.5, 0.03, 0.1).front();
   faint.opacity_logit = -7;

@@ -50,6 +50,12 @@ TEST_F(RealScenes, VoxelizeAsBruteForceDoes) {
   EXPECT_TRUE(same_bytes(load("a.voxel.bin"), load("shared/data/expected/biker.voxel.bin")));
 }
 
+TEST_F(RealScenes, VoxelizeFloatersKilometresOutAsBruteForceDoes) {
+  EXPECT_TRUE(succeeds(R"(splatkiln scenes/field.ply --voxel-size 0.4 a.voxel.json
+      PYTHONPATH=shared/judge /usr/bin/python3 -Bc 'import splatlib as s; s.save("b.npz", s.oracle("scenes/field.ply", 0.4))'
+      shared/judge/voxel-diff a.voxel.json b.npz)"));
+}
+
 TEST_F(RealScenes, DecodeAsTheReferenceDoes) {
   EXPECT_TRUE(
       succeeds("splatkiln shared/data/scenes/biker.compressed.ply a.compressed.ply; splatkiln "
