@@ -54,7 +54,9 @@ void Runtime::open(uint64_t memory_budget) {
   // The rest is for kernels that are loaded later, and for gaps in the pool.
   const uint64_t usable = free_bytes - free_bytes / 8;
   budget_ = memory_budget == 0 ? usable : std::min(memory_budget, usable);
-  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &budget_),
+  // The pool rounds up, so with the budget as its threshold it would unmap memory at every wait.
+  uint64_t keep_all = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_all),
         "setting up the memory pool");
 
   for (Staging& staging : staging_) {

@@ -204,8 +204,11 @@ void sort_at_once(Stream& stream, const Splat* splats, std::span<uint32_t> order
     sort_round(stream, positions.span(), places.span(), runs, items,
                round == 0 ? frame : std::nullopt);
   }
-  const auto names = stream.to_device<uint32_t>(order);
-  stream.for_each(places.size(), NameSplats{names.span(), places.span()});
+  // A list of all splats needs no names. A list without a frame ascends, so its last one tells.
+  if (!order.empty() && (frame || order.back() != order.size() - 1)) {
+    const auto names = stream.to_device<uint32_t>(order);
+    stream.for_each(places.size(), NameSplats{names.span(), places.span()});
+  }
   stream.download(places.span(), order.data());
 }
 

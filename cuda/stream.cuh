@@ -5,7 +5,6 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/system_error.h>
-#include <thrust/transform_reduce.h>
 
 #include <algorithm>
 #include <span>
@@ -15,6 +14,29 @@
 #include "cuda/device_array.hpp"
 
 namespace splatkiln::cuda {
+
+template <class T>
+struct ValueAt {
+  DeviceSpan<const T> values;
+
+  __device__ T operator()(size_t index) const { return values[index]; }
+};
+
+// Neighbouring threads take neighbouring values.
+template <class T, class Map, class Join>
+struct JoinPart {
+  size_t count;
+  Map map;
+  T identity;
+  Join join;
+  DeviceSpan<T> parts;
+
+  __device__ void operator()(size_t part) const {
+    T joined = identity;
+    for (size_t i = part; i < count; i += parts.size()) joined = join(joined, map(i));
+    parts[part] = joined;
+  }
+};
 
 class Stream : public Runtime {
  public:
@@ -94,14 +116,20 @@ class Stream : public Runtime {
     run_thrust([&](auto policy) { thrust::for_each_n(policy, Index(0), count, body); });
   }
 
+  // Not CUB's: its scratch memory grows with the GPU, which a small budget and the host build
+  // cannot allow for.
   template <class T, class Map, class Join>
   T reduce(size_t count, const Map& map, const T& identity, const Join& join) {
-    T result = identity;
-    if (count == 0) return result;
-    run_thrust([&](auto policy) {
-      result = thrust::transform_reduce(policy, Index(0), Index(count), map, identity, join);
-    });
-    return result;
+    if (count == 0) return identity;
+    auto parts = array<T>(ceil_div(count, kValuesPerPart));
+    for_each(parts.size(), JoinPart<T, Map, Join>{count, map, identity, join, parts.span()});
+    while (parts.size() > 1) {
+      auto fewer = array<T>(ceil_div(parts.size(), kValuesPerPart));
+      for_each(fewer.size(), JoinPart<T, ValueAt<T>, Join>{
+                                 parts.size(), {parts.span()}, identity, join, fewer.span()});
+      parts = std::move(fewer);
+    }
+    return read(parts, 0);
   }
 
   // For uint32_t and uint64_t. In place; returns the total.
@@ -128,18 +156,7 @@ class Stream : public Runtime {
  private:
   using Index = thrust::counting_iterator<size_t>;
 
-  // Gives Thrust its scratch memory from our pool, within the budget.
-  struct ScratchAllocator {
-    using value_type = char;
-    Runtime* runtime;
-
-    [[nodiscard]] char* allocate(size_t bytes) const {
-      return static_cast<char*>(runtime->allocate(bytes));
-    }
-    void deallocate(char* memory, size_t bytes) const noexcept {
-      if (memory != nullptr) runtime->release(memory, bytes);
-    }
-  };
+  static constexpr size_t kValuesPerPart = 16;
 
   template <class Algorithm>
   void run_thrust(const Algorithm& algorithm) {
@@ -149,8 +166,7 @@ class Stream : public Runtime {
         const host_cuda::KernelScope scope;
         algorithm(thrust::device);
 #else
-        ScratchAllocator scratch{this};
-        algorithm(thrust::cuda::par_nosync(scratch).on(stream_));
+        algorithm(thrust::cuda::par_nosync.on(stream_));
 #endif
       });
     } catch (const thrust::system_error& error) {

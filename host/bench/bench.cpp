@@ -128,6 +128,8 @@ class Benchmark {
       return made;
     }
     Scene scene = load(path, true);
+    // The job will say why it is empty.
+    if (scene.splats.empty()) return path;
     keep_every(scene.splats, 1, part);
     keep_every(scene.sh_floats, sh_per_splat(scene.info.sh_degree), part);
     keep_every(scene.extras, scene.info.extra_columns.size(), part);

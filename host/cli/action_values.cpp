@@ -20,6 +20,8 @@ BoxFilter parse_box(std::string_view option, Text text) {
     const auto number = fields.size() == 6 ? finite_number(fields[i]) : std::nullopt;
     if (!number) refuse_value(option, text, "six numbers x,y,z,X,Y,Z; an empty one is no bound");
     (i < 3 ? filter.box.min : filter.box.max)[i % 3] = *number;
+    if (filter.box.min[i % 3] > filter.box.max[i % 3])
+      refuse_value(option, text, "the least corner x,y,z first, then the greatest X,Y,Z");
   }
   return filter;
 }

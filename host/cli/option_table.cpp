@@ -22,7 +22,8 @@ bool looks_like_numbers(std::string_view text) {
 }
 
 [[noreturn]] void refuse_option(const std::string& typed) {
-  throw Error(fmt::format("this command has no option {}; see splatkiln --help", typed));
+  throw Error(fmt::format(
+      "this command has no option {}; see splatkiln --help, and put demo or bench first", typed));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <map>
 #include <sstream>
@@ -28,7 +29,8 @@ std::optional<int64_t> whole_number(const std::string& text, int64_t low, int64_
 std::optional<double> finite_number(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(number)) return std::nullopt;
+  if (end == text.c_str() || end[std::strspn(end, " ")] != '\0' || !std::isfinite(number))
+    return std::nullopt;
   return number;
 }
 

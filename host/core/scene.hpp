@@ -129,6 +129,7 @@ class SplatSource {
     size_t level = 0;                    // the one that is read
     uint64_t file_bytes = 0;
     uint64_t prepared_bytes = 0;     // the memory that prepare() takes
+    int stored_sh_degree = 0;        // may be above the scene's
     bool is_in_world_frame = false;  // else in the PLY frame
     SceneInfo info;
     std::vector<std::string> warnings;

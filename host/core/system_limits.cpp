@@ -28,7 +28,8 @@ std::optional<double> proc_bytes(const char* path, std::string_view key) {
 // "max", -1 or no file at all means no limit.
 double read_limit(const fs::path& control_file) {
   double limit = 0;
-  return std::ifstream(control_file) >> limit && limit > 0 ? limit : kUnlimited;
+  if (std::ifstream(control_file) >> limit && limit > 0) return limit;
+  return kUnlimited;
 }
 
 double cores_of(double quota, double period) {

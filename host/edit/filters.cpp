@@ -94,6 +94,12 @@ Operands operands_of(Recipe& recipe, const ValueFilter& filter) {
     if (is_raw || filter.column == kSplatColumns[column])
       return splat_operands(column, is_raw, filter.value, mover);
   }
+  if (recipe.has_cut_sh && filter.column.starts_with(kShPrefix)) {
+    throw Error(
+        fmt::format("{}: '{}' is ambiguous, since degree 4 is cut to 3 and the columns are "
+                    "renumbered; put -H 3 before -V, and use the new number",
+                    recipe.name(), filter.column));
+  }
   for (size_t column = 0; column < sh_per_splat(info.sh_degree); ++column) {
     if (filter.column == sh_column(column)) return harmonic_operands(column, filter.value, mover);
   }

@@ -57,6 +57,7 @@ BatchEdit rearrange_extras(const SceneInfo& from, const SceneInfo& to) {
 
 Recipe::Recipe(const std::shared_ptr<SplatSource>& source)
     : parts{{source, {}}}, info(source->description().info) {
+  has_cut_sh = source->description().stored_sh_degree > kMaxShDegree;
   if (!source->description().is_in_world_frame) to_world = Transform::of_ply_frame();
 }
 
@@ -79,6 +80,7 @@ Recipe Recipe::merged(std::vector<Recipe> recipes) {
   whole.info = common;
   for (const Recipe& recipe : std::span(recipes).subspan(1)) {
     whole.parts.insert(whole.parts.end(), recipe.parts.begin(), recipe.parts.end());
+    whole.has_cut_sh |= recipe.has_cut_sh;
     whole.needs_extras |= recipe.needs_extras;
     whole.has_filters |= recipe.has_filters;
   }
@@ -98,7 +100,7 @@ void Recipe::move_into(const Transform& frame) {
   if (to_world.scale < 0) {
     throw Error(
         fmt::format("{}: a scale of {} would mirror the splats, which their sizes cannot state; "
-                    "give -s a factor above 0",
+                    "give -s a positive factor",
                     name(), to_world.scale));
   }
   const Mover mover(frame.turned_back().after(std::exchange(to_world, frame)));

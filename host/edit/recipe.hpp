@@ -42,6 +42,8 @@ struct Recipe {
   SceneInfo info;  // after the edits
   // Transforms gather here, so that the values are rounded only once.
   Transform to_world;
+  // The f_rest columns have other numbers than in a file of degree 4.
+  bool has_cut_sh = false;
   bool needs_extras = false;
   bool has_filters = false;
 };

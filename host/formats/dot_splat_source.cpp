@@ -31,7 +31,7 @@ std::array<float, 4> unit_rotation(const std::array<uint8_t, 4>& bytes) {
 class DotSplatSource : public SplatSource {
  public:
   explicit DotSplatSource(const std::string& path) : file_(path) {
-    refuse_known_content(path, file_.head(kTellingBytes), "a .splat file");
+    refuse_unless_binary(path, file_.head(kTellingBytes), "a .splat file");
     if (file_.size() % sizeof(Record) != 0) {
       file_.refuse(
           fmt::format("the file is truncated, or no .splat file: its {} bytes are not a multiple "

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "core/text.hpp"
@@ -42,6 +43,12 @@ constexpr std::array<Kind, 16> kKinds{{
 
 }  // namespace
 
+bool is_text(std::string_view bytes) {
+  return std::all_of(bytes.begin(), bytes.end(), [](char letter) {
+    return (letter >= ' ' && letter <= '~') || letter == '\n' || letter == '\r' || letter == '\t';
+  });
+}
+
 void refuse_known_content(std::string_view name, std::string_view start,
                           std::string_view expected) {
   if (start.empty()) refuse_file(name, "the file is empty; export or download the scene again");
@@ -52,6 +59,17 @@ void refuse_known_content(std::string_view name, std::string_view start,
     if (!lower.starts_with(kind.signature)) continue;
     refuse_file(name, fmt::format("this is {}, not {}; {}", kind.what, expected, kind.way_out));
   }
+}
+
+void refuse_unless_binary(std::string_view name, std::string_view start,
+                          std::string_view expected) {
+  refuse_known_content(name, start, expected);
+  if (!is_text(start)) return;
+  refuse_file(
+      name,
+      fmt::format(
+          "this is text, such as a server's error, not {}; download or export the scene again",
+          expected));
 }
 
 void refuse_content(std::string_view name, std::string_view start, std::string_view expected) {

@@ -79,6 +79,7 @@ class GlbSource : public SplatSource {
     find_attributes(gltf, primitive["attributes"]);
     if (primitive.has("indices"))
       indices_ = accessor(gltf, primitive["indices"], 1, {kUint8, kUint16, kUint32});
+    if (indices_ && indices_->is_normalized) primitive["indices"].refuse("is normalized");
     description_.count = indices_.value_or(position_).count;
     check_splat_count(path, description_.count);
   }
@@ -160,7 +161,7 @@ class GlbSource : public SplatSource {
 
     const size_t json_bytes = chunk_at(kHeaderBytes, "JSON").bytes;
     if (json_bytes > kMaxJsonBytes)
-      file_.refuse("its JSON is too large: the limit is 128 MiB; export the splats alone");
+      file_.refuse("its JSON is too large: the limit is 2 MiB; export the splats alone");
     const std::string head = file_.head(kHeaderBytes + sizeof(Chunk) + json_bytes);
     binary_offset_ = head.size() + sizeof(Chunk);
     return JsonValue::parse(std::string_view(head).substr(head.size() - json_bytes), file_.path(),

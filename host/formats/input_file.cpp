@@ -18,7 +18,8 @@ InputFile::InputFile(std::string path)
   if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0) {
     refuse(fmt::format("cannot open it: {}; check the path and its permissions", error_text()));
   }
-  if (S_ISDIR(status.st_mode)) refuse("this is a folder; name the scene file inside it");
+  if (S_ISDIR(status.st_mode))
+    refuse("this is a folder; name the scene file inside it, such as a meta.json or lod-meta.json");
   if (!S_ISREG(status.st_mode))
     refuse("this is a pipe or a device; save the scene to a file first");
   size_ = static_cast<uint64_t>(status.st_size);

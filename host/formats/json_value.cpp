@@ -69,6 +69,10 @@ JsonValue JsonValue::operator[](size_t index) const {
 
 bool JsonValue::is_null() const { return value_->is_null(); }
 
+bool JsonValue::is_list() const { return value_->is_array(); }
+
+bool JsonValue::is_text() const { return value_->is_string(); }
+
 bool JsonValue::truth() const {
   if (!value_->is_boolean()) refuse("is not true or false");
   return value_->get<bool>();

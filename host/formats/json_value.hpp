@@ -25,6 +25,8 @@ class JsonValue {
   JsonValue operator[](size_t index) const;
 
   [[nodiscard]] bool is_null() const;
+  [[nodiscard]] bool is_list() const;
+  [[nodiscard]] bool is_text() const;
   [[nodiscard]] bool truth() const;
   [[nodiscard]] double number() const;
   // From 0 to `most`.

@@ -113,7 +113,7 @@ class KsplatSource : public SplatSource {
   }
 
   void read_header() {
-    refuse_known_content(file_.path(), file_.head(kTellingBytes), "a .ksplat file");
+    refuse_unless_binary(file_.path(), file_.head(kTellingBytes), "a .ksplat file");
     file_.require_size(kHeaderBytes, "its headers");
     file_.read(0, sizeof(header_), &header_);
     if (header_.major != 0 || header_.minor < 1 || header_.mode > 2) {

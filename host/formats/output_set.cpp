@@ -177,9 +177,7 @@ void OutputSet::remove_what_was_made() {
     unlink(file->temporary_.c_str());
     unlink(file->backup().c_str());
   }
-  for (auto folder = made_folders_.rbegin(); folder != made_folders_.rend(); ++folder) {
-    rmdir(folder->c_str());
-  }
+  for (; !made_folders_.empty(); made_folders_.pop_back()) rmdir(made_folders_.back().c_str());
 }
 
 }  // namespace splatkiln

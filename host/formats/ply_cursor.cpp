@@ -164,6 +164,14 @@ double PlyCursor::take_number() {
   double value = 0;
   const auto [end, error] = std::from_chars(*word == '+' ? word + 1 : word, limit, value);
   // The window, being a string, ends with a zero.
+  if (const std::string_view rest(end, limit);
+      end != word &&
+      (rest.starts_with("#QNAN") || rest.starts_with("#IND") || rest.starts_with("#INF"))) {
+    // As older Windows programs print them.
+    value *= rest.starts_with("#INF") ? HUGE_VAL : NAN;
+    skip_words(1);
+    return value;
+  }
   if (error == std::errc::invalid_argument || !is_space(*end)) {
     const std::string_view text(word, std::find_if(word, std::min(limit, word + 40), is_space));
     refuse_value(fmt::format("'{}' is not a number{}", text,

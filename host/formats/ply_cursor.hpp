@@ -21,6 +21,7 @@ class PlyCursor {
   void read_row(const PlyElement& element, std::byte* row);
 
   // The rest are for text.
+  void skip_words(uint64_t count);
   [[nodiscard]] bool has_more_words();
   [[nodiscard]] bool is_at_end_of_line();
 
@@ -31,7 +32,6 @@ class PlyCursor {
   void take_scalars(const PlyElement& element, size_t begin, size_t end, std::byte* row);
   void skip_list(const PlyList& list);
   void take_bytes(uint64_t count, std::byte* destination);
-  void skip_words(uint64_t count);
   double take_number();
   [[noreturn]] void refuse_end() const;
   [[noreturn]] void refuse_value(std::string_view problem) const;

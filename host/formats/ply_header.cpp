@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "core/portable.hpp"
+#include "core/text.hpp"
 #include "formats/file_kind.hpp"
 
 namespace splatkiln {
@@ -68,9 +69,13 @@ class HeaderLines {
   explicit HeaderLines(const InputFile& file) : file_(file) {
     read_more();
     if (text_.starts_with("\xef\xbb\xbf")) position_ = 3;
+    position_ = std::min(text_.size(), text_.find_first_not_of(" \t\r\n", position_));
     std::string_view first_line = std::string_view(text_).substr(position_);
     first_line = first_line.substr(0, first_line.find('\n'));
-    if (take_word(first_line) != "ply") refuse_content(file.path(), text_, "a PLY file");
+    if (lower_case(take_word(first_line)) != "ply")
+      refuse_content(file.path(), text_, "a PLY file");
+    if (first_line.starts_with("\rformat"))
+      file.refuse("its lines end with CR alone; save it with LF or CRLF");
     next();
   }
 
@@ -133,7 +138,7 @@ class HeaderParser {
       }
     }
     const PlyElement* vertex = header_.find("vertex");
-    if (vertex == nullptr || vertex->count == 0 || vertex->row_bytes == 0) {
+    if (vertex == nullptr || vertex->row_bytes == 0) {
       file_.refuse("the file holds no splats; export the scene again");
     }
     header_.bytes = lines_.bytes_taken();

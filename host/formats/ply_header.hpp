@@ -51,7 +51,7 @@ struct PlyHeader {
   [[nodiscard]] const PlyElement* find(std::string_view element) const;
 };
 
-// The result has a "vertex" element with rows and scalars.
+// The result has a "vertex" element with scalars.
 PlyHeader read_ply_header(const InputFile& file);
 
 }  // namespace splatkiln

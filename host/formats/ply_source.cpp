@@ -51,7 +51,11 @@ PlySource::PlySource(InputFile file, PlyHeader header)
   description_.format = "ply";
   description_.count = vertex_.count;
   description_.file_bytes = file_.size();
-  take_comments(header_.comments, description_.info);
+  take_comments(header_.comments, description_);
+  if (!body_.ends_openly()) return;
+  description_.warnings.push_back(file_.path() +
+                                  ": the last line has no line end, so its last value may be cut "
+                                  "short; add one if the file is whole");
 }
 
 const PlyElement& PlySource::element(std::string_view name) const {

@@ -6,7 +6,10 @@
 
 namespace splatkiln {
 
-inline constexpr uint64_t kMaxJsonBytes = uint64_t{128} << 20;
+// Parsed JSON can take 60 times its size. A meta.json has 15 kB, and may come out of a small ZIP.
+inline constexpr uint64_t kMaxJsonBytes = uint64_t{2} << 20;
+// A lod-meta.json has about 0.7 MB for a million splats.
+inline constexpr uint64_t kMaxStreamedJsonBytes = uint64_t{128} << 20;
 
 // Throws an Error that begins with `name`.
 [[noreturn]] void refuse_file(std::string_view name, std::string_view reason);

@@ -5,10 +5,10 @@
 
 namespace splatkiln {
 
-// Cuts a degree that viewers don't draw, with a warning. The description must have its name.
+// Cuts a degree that viewers don't draw.
 void set_sh_degree(SplatSource::Description& description, int stored_degree);
 
 // Moves the comments that state a render mode into `mode`, and drops the writer's signature.
-void take_comments(const std::vector<std::string>& comments, SceneInfo& info);
+void take_comments(const std::vector<std::string>& comments, SplatSource::Description& description);
 
 }  // namespace splatkiln

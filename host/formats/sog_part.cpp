@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "formats/file_kind.hpp"
 #include "formats/ply_names.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/scene_notes.hpp"
@@ -39,21 +40,27 @@ ByteTable codebook_of(const JsonValue& group) {
 
 }  // namespace
 
-JsonValue read_sog_json(const SogStore& store, const std::string& name) {
-  const std::string text = store.read(name, kMaxJsonBytes + 1);
-  if (text.size() > kMaxJsonBytes)
-    refuse_file(store.path_of(name),
-                "the JSON is too large: the limit is 128 MiB; split the scene");
+JsonValue read_sog_json(const SogStore& store, const std::string& name, uint64_t most_bytes) {
+  const std::string text = store.read(name, most_bytes + 1);
+  if (text.size() > most_bytes) {
+    refuse_known_content(store.path_of(name), text, "the description of a SOG");
+    refuse_file(
+        store.path_of(name),
+        fmt::format("the JSON is too large: the limit is {} MiB; export the scene with less in it",
+                    most_bytes >> 20));
+  }
   return JsonValue::parse(text, store.path_of(name), "the description of a SOG");
 }
 
 void take_sog_notes(const JsonValue& json, SplatSource::Description& description) {
   std::vector<std::string> comments;
-  for (size_t i = 0; json.has("comments") && i < json["comments"].size(); ++i)
-    comments.push_back(json["comments"][i].text());
-  take_comments(comments, description.info);
+  for (size_t i = 0;
+       json.has("comments") && json["comments"].is_list() && i < json["comments"].size(); ++i) {
+    if (json["comments"][i].is_text()) comments.push_back(json["comments"][i].text());
+  }
+  take_comments(comments, description);
   if (!json.has("model")) return;
-  const std::string model = json["model"].text();
+  const std::string model = json["model"].is_text() ? json["model"].text() : "?";
   description.info.mode = model == "antialiased" ? RenderMode::kMip
                           : model == "2dgs"      ? RenderMode::k2dgs
                                                  : RenderMode::kDefault;
@@ -64,8 +71,9 @@ void take_sog_notes(const JsonValue& json, SplatSource::Description& description
   }
 }
 
-SogPart::SogPart(const SogStore& store, std::string name) : store_(store), name_(std::move(name)) {
-  const JsonValue meta = read_sog_json(store, name_);
+SogPart::SogPart(const SogStore& store, std::string name, SogImages& images)
+    : store_(store), name_(std::move(name)), images_(images) {
+  const JsonValue meta = read_sog_json(store, name_, kMaxJsonBytes);
   description_.name = store.path_of(name_);
   description_.file_bytes = store.stored_bytes(name_);
   if (!meta.has("means")) {
@@ -95,13 +103,15 @@ SogPart::SogPart(const SogStore& store, std::string name) : store_(store), name_
 }
 
 const SogImage* SogPart::add_image(const JsonValue& group, size_t index, uint64_t least_pixels) {
-  const SogImage& image =
-      images_.emplace_back(store_, store_.resolve(name_, group["files"][index].text()));
+  const std::string name = store_.resolve(name_, group["files"][index].text());
+  const auto [place, is_new] = images_.try_emplace(name, store_, name);
+  const SogImage& image = place->second;
   if (image.pixel_count() < least_pixels) {
     image.refuse(fmt::format(
         "the image has {} pixels, but meta.json declares {} splats; copy or export the scene again",
         image.pixel_count(), least_pixels));
   }
+  if (!is_new) return &image;
   description_.file_bytes += image.stored_bytes();
   description_.prepared_bytes += image.pixel_count() * sizeof(Pixel);
   return &image;
@@ -154,25 +164,29 @@ void SogPart::read_fields(const JsonValue& group) {
   const SogImage* image = add_image(group, 0, description_.count);
   std::vector<ExtraColumn>& columns = description_.info.extra_columns;
   size_t next_byte = 0;
-  if (group["fields"].size() == 0) group["fields"].refuse("is empty");
+
   for (size_t i = 0; i < group["fields"].size(); ++i) {
     const JsonValue field = group["fields"][i];
-    const std::string name = field["name"].text();
-    if (!is_extra_name(name) || description_.info.extra_named(name) < columns.size())
-      field["name"].refuse("is no name for another column");
     const auto type = static_cast<size_t>(
         std::find(kFieldNames.begin(), kFieldNames.end(), field["type"].text()) -
         kFieldNames.begin());
     if (type == kFieldNames.size()) field["type"].refuse("is no type of SOG's");
     if (next_byte + kFieldBytes[type] > sizeof(Pixel))
       field.refuse("doesn't fit the four bytes of a pixel");
-    if (columns.size() == kMostFields)
+    if (columns.size() + description_.warnings.size() >= kMostFields)
       field.refuse(fmt::format("is beyond the limit of {} extra columns", kMostFields));
+    const size_t first_byte = std::exchange(next_byte, next_byte + kFieldBytes[type]);
+    const std::string name = field["name"].text();
+    if (!is_extra_name(name) || description_.info.extra_named(name) < columns.size()) {
+      description_.warnings.push_back(
+          fmt::format("{}: the extra column '{}' is left out, since a PLY cannot give it that name",
+                      description_.name, name.substr(0, 40)));
+      continue;
+    }
     const bool has_range = field.has("range");
-    fields_.push_back({image, next_byte, type, has_range ? field["range"][0].number() : 0,
+    fields_.push_back({image, first_byte, type, has_range ? field["range"][0].number() : 0,
                        has_range ? field["range"][1].number() : 1});
     columns.push_back({name, type <= kU32 ? ExtraColumn::Type::kUint : ExtraColumn::Type::kFloat});
-    next_byte += kFieldBytes[type];
   }
 }
 

@@ -1,7 +1,7 @@
 // One meta.json and its images: a whole SOG of version 1 to 3, or one file of a streamed one.
 #pragma once
 
-#include <deque>
+#include <map>
 #include <vector>
 
 #include "core/scene.hpp"
@@ -11,19 +11,19 @@
 
 namespace splatkiln {
 
-JsonValue read_sog_json(const SogStore& store, const std::string& name);
+JsonValue read_sog_json(const SogStore& store, const std::string& name, uint64_t most_bytes);
 
 // Takes the render mode and the comments that `json` has.
 void take_sog_notes(const JsonValue& json, SplatSource::Description& description);
 
+using SogImages = std::map<std::string, SogImage>;
+
 class SogPart {
  public:
-  SogPart(const SogStore& store, std::string name);
-  SogPart(const SogPart&) = delete;
-  SogPart& operator=(const SogPart&) = delete;
+  // Adds its images to `images`, which parts share so that none is decoded twice.
+  SogPart(const SogStore& store, std::string name, SogImages& images);
 
   [[nodiscard]] const SplatSource::Description& description() const { return description_; }
-  std::deque<SogImage>& images() { return images_; }
 
   // Decodes `count` splats from `first` to the batch's rows from `row`. Needs the images decoded.
   void read(uint64_t first, size_t count, Batch& batch, size_t row) const;
@@ -52,7 +52,7 @@ class SogPart {
   std::string name_;
   SplatSource::Description description_;
   uint64_t version_ = 1;
-  std::deque<SogImage> images_;
+  SogImages& images_;
   const SogImage* low_means_;
   const SogImage* high_means_;
   const SogImage* rotations_;

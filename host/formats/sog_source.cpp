@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <map>
 #include <set>
 
@@ -50,7 +51,7 @@ class SogSource : public SplatSource {
   }
 
   void open_level(int wanted) {
-    const JsonValue index = read_sog_json(*store_, store_->index());
+    const JsonValue index = read_sog_json(*store_, store_->index(), kMaxStreamedJsonBytes);
     if (index.has("version") && index["version"].whole() != 1)
       index["version"].refuse("is not 1, the only one that splatkiln reads");
     const LevelFiles levels = walk_tree(index);
@@ -83,9 +84,8 @@ class SogSource : public SplatSource {
 
   void prepare() override {
     std::vector<SogImage*> images;
-    for (SogPart& part : parts_) {
-      for (SogImage& image : part.images()) images.push_back(&image);
-    }
+    images.reserve(images_.size());
+    for (auto& named : images_) images.push_back(&named.second);
     // An image takes one thread, so the largest start first.
     std::sort(images.begin(), images.end(), [](const SogImage* a, const SogImage* b) {
       return a->stored_bytes() > b->stored_bytes();
@@ -127,11 +127,12 @@ class SogSource : public SplatSource {
   }
 
   const Description& add_part(const std::string& name) {
-    const Description& part = parts_.emplace_back(*store_, name).description();
+    const Description& part = parts_.emplace_back(*store_, name, images_).description();
     SceneInfo& info = description_.info;
     if (parts_.size() == 1) {
       info = part.info;
       description_.warnings = part.warnings;
+      description_.stored_sh_degree = part.stored_sh_degree;
     } else if (part.info.sh_degree != info.sh_degree ||
                part.info.extra_columns != info.extra_columns) {
       refuse_file(part.name,
@@ -141,7 +142,8 @@ class SogSource : public SplatSource {
     info.opacity_may_exceed_one |= part.info.opacity_may_exceed_one;
     starts_.push_back(description_.count);
     description_.count += part.count;
-    description_.file_bytes += part.file_bytes;
+    description_.file_bytes =
+        store_->archive_bytes().value_or(description_.file_bytes + part.file_bytes);
     description_.prepared_bytes += part.prepared_bytes;
     check_splat_count(description_.name, description_.count);
     check_unpacked_size(description_.name, description_.file_bytes, description_.prepared_bytes);
@@ -149,6 +151,7 @@ class SogSource : public SplatSource {
   }
 
   std::unique_ptr<SogStore> store_;
+  SogImages images_;
   std::deque<SogPart> parts_;
   std::vector<uint64_t> starts_;
 };

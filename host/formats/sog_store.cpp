@@ -102,6 +102,8 @@ class ArchiveStore : public SogStore {
     return content;
   }
 
+  [[nodiscard]] std::optional<uint64_t> archive_bytes() const override { return file_.size(); }
+
  private:
   [[noreturn]] void refuse_entry(const std::string& name, std::string_view cause) const {
     refuse_file(path_of(name),
@@ -123,7 +125,8 @@ class ArchiveStore : public SogStore {
 
   [[nodiscard]] zip_stat_t status_of(const std::string& name) const {
     zip_stat_t status{};
-    if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0)
+    if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0 &&
+        zip_stat(archive_.get(), ("./" + name).c_str(), 0, &status) != 0)
       refuse_entry(name, "it is missing from the archive");
     if (status.comp_size > file_.size()) refuse_entry(name, "it is truncated");
     check_unpacked_size(path_of(name), status.comp_size, status.size);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace splatkiln {
@@ -22,6 +23,8 @@ class SogStore {
   // The first `bytes`, or all if there are fewer.
   [[nodiscard]] virtual std::string read(const std::string& name,
                                          uint64_t bytes = UINT64_MAX) const = 0;
+
+  [[nodiscard]] virtual std::optional<uint64_t> archive_bytes() const { return std::nullopt; }
 
   // The name of the JSON file that describes the scene.
   [[nodiscard]] const std::string& index() const { return index_; }

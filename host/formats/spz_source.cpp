@@ -192,7 +192,8 @@ class SpzSource : public SplatSource {
 
   // With too low a count, every array but the first would be read from the wrong place.
   void refuse_more_splats(Unzipped& stream) const {
-    constexpr uint8_t kHasExtensions = 2;
+    // Any flag beyond the first may announce more data.
+    constexpr uint8_t kHasExtensions = 0xfe;
     std::vector<uint8_t> splat(description_.prepared_bytes / header_.count);
     if ((header_.flags & kHasExtensions) != 0 ||
         stream.read_up_to(splat.data(), splat.size()) < splat.size())

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
 #include <new>
 
@@ -63,17 +62,6 @@ std::string scene_name(const Job& job) {
   return names;
 }
 
-bool has_voxel_filter(const Job& job) {
-  const auto any_in = [](const Actions& actions) {
-    return std::any_of(actions.begin(), actions.end(), [](const Action& action) {
-      return std::holds_alternative<VoxelFilter>(action);
-    });
-  };
-  return any_in(job.actions) ||
-         std::any_of(job.inputs.begin(), job.inputs.end(),
-                     [&](const JobInput& input) { return any_in(input.actions); });
-}
-
 class JobRun {
  public:
   JobRun(const Job& job, JobListener& listener)
@@ -88,7 +76,7 @@ class JobRun {
     Device device(
         job_.device,
         {report_.splats_read, !outputs.compressed.empty(),
-         !outputs.voxels.empty() || has_voxel_filter(job_)},
+         !outputs.voxels.empty() || job_.has<VoxelFilter>()},
         kernels,
         {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
          [&](const std::string& message) { warn(message); }});
@@ -135,12 +123,30 @@ class JobRun {
       listener_.detail(fmt::format("{}: {}, {} splats, SH degree {}", input.path, file.format,
                                    file.count, file.info.sh_degree));
       for (const std::string& message : file.warnings) warn(message);
+      if (file.stored_sh_degree > kMaxShDegree && !job_.has<HarmonicsFilter>()) {
+        warn(
+            fmt::format("{}: spherical harmonics of degree {} are cut to degree 3, the most that "
+                        "viewers draw; pass -H 3 if that is expected",
+                        input.path, file.stored_sh_degree));
+      }
     }
     if (!has_levels && job_.level != 0 && job_.level != -1) {
       warn(fmt::format("{}: -L {} does nothing, since only a lod-meta.json has levels",
                        scene_name(job_), job_.level));
     }
     for (const Recipe& recipe : recipes) report_.splats_read += recipe.source_splats();
+    if (report_.splats_read == 0)
+      throw Error(scene_name(job_) + ": the file holds no splats; export the scene again");
+    for (const Recipe& recipe : recipes) {
+      if (recipe.source_splats() == 0)
+        warn(recipe.name() + ": the file holds no splats, and adds none to the merge");
+    }
+    if (std::any_of(recipes.begin(), recipes.end(),
+                    [&](const Recipe& one) { return one.info.mode != recipes[0].info.mode; })) {
+      warn(scene_name(job_) +
+           ": their render modes differ, so the merged scene gets the default one; write them "
+           "apart to keep each");
+    }
     return recipes;
   }
 
@@ -165,9 +171,10 @@ class JobRun {
   [[noreturn]] void refuse_empty_scene() const {
     if (report_.splats_dropped() == report_.splats_read) {
       throw Error(
-          fmt::format("{}: no splat is usable: all {} are broken ({}); export the scene again from "
-                      "an earlier checkpoint",
-                      scene_name(job_), report_.splats_read, describe_faults(report_.dropped)));
+          fmt::format("{}: no splat is usable: all {} are broken ({}); {}export the scene again "
+                      "from an earlier checkpoint",
+                      scene_name(job_), report_.splats_read, describe_faults(report_.dropped),
+                      job_.has<Transform>() ? "check -s and -t, or " : ""));
     }
     throw Error(
         fmt::format("{}: no splats are left of {} after the filters; loosen them, and note that "

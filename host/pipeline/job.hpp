@@ -1,6 +1,7 @@
 // One job: read, choose a device, compute, write, report.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,6 +37,18 @@ struct Job {
   std::string simd;  // empty for the fastest
   bool overwrite = false;
   bool strict = false;
+
+  // Whether any input or the merged scene has an action of this kind.
+  template <class Kind>
+  [[nodiscard]] bool has() const {
+    const auto any_in = [](const Actions& list) {
+      return std::any_of(list.begin(), list.end(),
+                         [](const Action& action) { return std::holds_alternative<Kind>(action); });
+    };
+    return any_in(actions) || std::any_of(inputs.begin(), inputs.end(), [&](const JobInput& input) {
+             return any_in(input.actions);
+           });
+  }
 };
 
 class JobListener : public Progress {

@@ -43,7 +43,11 @@ JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
   if (job.report_path.empty()) return;
   // With -w, a forgotten value would otherwise put the report in place of a scene.
   const std::string lower = lower_case(job.report_path);
-  if (!lower.ends_with(".json") || lower.ends_with(kVoxelSuffix)) {
+  if (!lower.ends_with(".json") || lower.ends_with(kVoxelSuffix) || lower.ends_with("meta.json") ||
+      std::any_of(job.inputs.begin(), job.inputs.end(), [&](const JobInput& input) {
+        std::error_code absent;
+        return std::filesystem::equivalent(input.path, job.report_path, absent);
+      })) {
     throw Error(
         fmt::format("{}: this is no name for a report; give --report a name such as "
                     "report.json",

@@ -38,6 +38,19 @@ double typical_size(std::span<const Splat> splats) {
       splats.size(), 1023, [&](size_t i) { return splats[i]; }, size_of);
 }
 
+std::string cure_for_chunks(std::span<const Splat> splats) {
+  const Box<double> box = rounded_outward(find_dense_part(splats).box);
+  const size_t outside = numbers_where(splats.size(), [&](size_t i) {
+                           const Double3 centre = world_position(splats[i]);
+                           return overlap(box, {centre, centre}).empty();
+                         }).size();
+  if (outside == 0)
+    return "there are no floaters to drop, so write a plain .ply, or each distant part to a file "
+           "of its own";
+  return fmt::format("drop the {} distant floaters with -B {} after the output's name", outside,
+                     box_text(box));
+}
+
 double position_step(const ChunkRanges& chunk) {
   const auto width = [&](int axis) {
     return static_cast<double>(chunk.max(axis)) - chunk.min(axis);
@@ -99,17 +112,16 @@ std::optional<std::string> loss_to_chunks(std::span<const Splat> splats,
   if (moved == 0) return std::nullopt;
   return fmt::format(
       "{} splats share chunks with distant ones, so their positions lose precision: they move in "
-      "steps of up to {:.2g}, and the typical splat is {:.2g} in size; "
-      "drop the distant floaters with -B {} after the output's name",
-      moved, worst_step, scene_size, box_text(rounded_outward(find_dense_part(splats).box)));
+      "steps of up to {:.2g}, and the typical splat is {:.2g} in size; {}",
+      moved, worst_step, scene_size, cure_for_chunks(splats));
 }
 
 std::optional<std::string> loss_to_clipping(uint64_t clipped_splats, uint64_t splats) {
   if (clipped_splats == 0 || clipped_splats < splats / 1000) return std::nullopt;
   return fmt::format(
       "the spherical harmonics (SH) of {} of {} splats are clipped to the format's range of -4 to "
-      "4, which changes their colour from some sides; "
-      "write a plain .ply to keep them, or drop the higher bands with -H",
+      "4, which changes their colour from some sides; write a plain .ply to keep them, or drop all "
+      "SH with -H 0",
       clipped_splats, splats);
 }
 

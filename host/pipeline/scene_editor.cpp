@@ -14,6 +14,7 @@
 #include "edit/scene_source.hpp"
 #include "edit/voxel_filters.hpp"
 #include "pipeline/scene_text.hpp"
+#include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln {
 namespace {
@@ -22,6 +23,7 @@ namespace {
 void continue_from(Scene scene, HostArray<uint32_t> rows, Recipe& recipe) {
   Recipe next(make_scene_source(recipe.name(), std::move(scene), std::move(rows)));
   next.to_world = recipe.to_world;
+  next.has_cut_sh = recipe.has_cut_sh;
   recipe = std::move(next);
 }
 
@@ -66,8 +68,14 @@ LoadedScene SceneEditor::load(const Recipe& recipe, ScenePlan plan) {
         (loaded.scene.splats.empty() && recipe.parts.size() == context_.job.inputs.size()))
       continue;
     const SplatSource::Description& source = recipe.parts[part].source->description();
-    context_.warn(fmt::format("{}: dropped {} of {} splats as broken ({})", source.name, dropped,
-                              source.count, describe_faults(counts)));
+    const std::string message =
+        fmt::format("{}: dropped {} of {} splats as broken ({})", source.name, dropped,
+                    source.count, describe_faults(counts));
+    if (context_.job.has<BrokenFilter>()) {
+      context_.listener.note(message);
+    } else {
+      context_.warn(message + "; pass -N if that is expected");
+    }
   }
   return loaded;
 }
@@ -91,6 +99,7 @@ void SceneEditor::apply(const BrokenFilter& filter, Recipe& recipe) {
 }
 
 void SceneEditor::apply(const HarmonicsFilter& filter, Recipe& recipe) {
+  if (filter.degree <= kMaxShDegree) recipe.has_cut_sh = false;
   recipe.set_sh_degree(std::min(filter.degree, recipe.info.sh_degree));
 }
 
@@ -117,10 +126,16 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
       cells = backend.to_host(backend.rasterize(splats.span(), options, progress), progress);
     });
   } catch (const LimitError& error) {
-    throw LimitError(
-        fmt::format("{}: cannot voxelize it at size {} for {}: {}; give that filter a larger size, "
-                    "or put -B before it",
-                    recipe.name(), options.size, filter.wants_cluster ? "-C" : "-F", error.what()));
+    const char* option = filter.wants_cluster ? "-C" : "-F";
+    const std::optional<double> size =
+        advise_on_voxels(splats.span(), options, context_.kernels).size;
+    throw LimitError(fmt::format(
+        "{}: cannot voxelize it at size {} for {}: {}; {}put -B or -V scale_0,lt,SIZE before it to "
+        "drop distant or giant splats",
+        recipe.name(), options.size, option, error.what(),
+        size
+            ? fmt::format("use {} {},{},{}, or ", option, *size, filter.opacity, filter.least_share)
+            : ""));
   }
   progress.begin(Stage::kEdit);
   return splats_passing(filter, splats.span(), context_.job.seed, std::move(cells));

@@ -46,6 +46,10 @@ TEST_F(OtherReading, RefusesAnSpzThatLies) {
     spz.count = 2'000'000'000;
     EXPECT_THAT(refusal_of("a.spz", spz.bytes()), HasSubstr("40.00 GB unpacked"));
   }
+  SpzFile extended(3, 9, 0);
+  extended.flags = 0x80;
+  EXPECT_EQ(scene_of("a.spz", gzipped(extended.plain_bytes() + std::string(99, 'x'))).splats.size(),
+            9);
   EXPECT_THAT(refusal_of("a.spz", SpzFile(1, 9, 0).bytes()), HasSubstr("version 1"));
   EXPECT_THAT(refusal_of("a.spz", gzipped("ply\n")), HasSubstr("holds no SPZ"));
   std::string damaged = SpzFile(3, 9, 0).bytes();
@@ -136,6 +140,11 @@ TEST_F(OtherReading, SaysWhyAGltfIsNoScene) {
            {[](GlbFile& glb) { glb.json["buffers"][0]["uri"] = "a.bin"; }, "another file"},
            {[](GlbFile& glb) { glb.attribute("SH_DEGREE_1_COEF_1") = nullptr; },
             "SH_DEGREE_1_COEF_1' is missing"},
+           {[](GlbFile& glb) {
+              glb.primitive()["indices"] = glb.add_accessor("\1", 1, 1, 5121);
+              glb.json["accessors"].back()["normalized"] = true;
+            },
+            "is normalized"},
            {[](GlbFile& glb) { glb.attribute("SCALE") = 0; }, "not a length"},
            {[](GlbFile& glb) { glb.primitive()["indices"] = glb.add_accessor("\5", 1, 1, 5121); },
             "index is 5"}}) {
@@ -156,6 +165,8 @@ TEST_F(OtherReading, SaysWhatAnotherFileIsUnderAnyName) {
     EXPECT_THAT(refusal_of(name, pointer), HasSubstr("Git LFS pointer"));
     EXPECT_THAT(refusal_of(name, "\n<!DOCTYPE html><p>Not found</p>\n"), HasSubstr("HTML page"));
   }
+  EXPECT_THAT(refusal_of("a.splat", R"({"error": "Entry was not found"})"),
+              HasSubstr("this is text"));
   EXPECT_THAT(refusal_of("a.splat", PlyTable(random_splats(4, 1)).bytes()),
               HasSubstr("end its name with .ply"));
   for (const std::string kind : {"csv", "lcc", "lcc2", "mjs"})

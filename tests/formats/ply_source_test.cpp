@@ -84,7 +84,8 @@ TEST_F(PlyReading, TakesHeadersAsProgramsSaveThem) {
   for (const std::string& variant :
        {replaced(file, "\n", "\r\n"), "\xef\xbb\xbf" + file, replaced(file, " ", " \t "),
         replaced(file, "element", "\n obj_info x\nelement"),
-        replaced(file, "vertex 5", "vertex 0005"), file + "\n",
+        replaced(file, "vertex 5", "vertex 0005"), file + "\n", file + std::string(4000, '\0'),
+        "\n" + replaced(file, "ply", "PLY"),
         replaced(file, "element", "comment " + std::string(100'000, 'x') + " end_header\nelement"),
         replaced(file, "end_header",
                  "element face 0\nproperty list uchar int vertex_indices\nend_header")}) {
@@ -128,7 +129,8 @@ TEST_F(PlyReading, ReadsNumbersBeyondFloatsFromText) {
   for (const auto& [text, value] : {std::pair{"-inf ", -kInfinity},
                                     {"-1e999 ", -kInfinity},
                                     {"1e-999 ", 0.0F},
-                                    {"-1E60 ", -kInfinity}}) {
+                                    {"-1E60 ", -kInfinity},
+                                    {"-1.#INF00 ", -kInfinity}}) {
     EXPECT_EQ(
         scene_in(save("a.ply", replaced_in_body(table.bytes(), " 77 ", std::string(" ") + text)))
             .splats[0]
@@ -147,10 +149,19 @@ TEST_F(PlyReading, RefusesTextThatIsAmbiguous) {
               HasSubstr("not a number with a decimal point"));
   EXPECT_THAT(refusal_of(replaced_in_body(file, " 71 ", " 256 ")),
               HasSubstr("doesn't fit the type of column 'label'"));
-  EXPECT_THAT(refusal_of(replaced_in_body(file, " 71 ", " ")), HasSubstr("truncated"));
+  EXPECT_THAT(refusal_of(replaced_in_body(file, " 71 ", " ")), HasSubstr("splat 2 has 23 values"));
+  EXPECT_THAT(refusal_of(replaced_in_body(file, "\n", "0\n")), HasSubstr("splat 1 has 25 values"));
+  EXPECT_THAT(refusal_of(file.substr(0, file.size() - 20)), HasSubstr("truncated"));
+  EXPECT_THAT(refusal_of(replaced(file, "ascii", "binary_little_endian")),
+              HasSubstr("the rows are text"));
+  EXPECT_THAT(refusal_of(replaced(PlyTable(splats).bytes(), "binary_little_endian", "ascii")),
+              HasSubstr("the rows are binary"));
+  EXPECT_THAT(refusal_of(replace_all(file, "\n", "\r")), HasSubstr("CR alone"));
+  EXPECT_THAT(open_ply(save("a.ply", file.substr(0, file.size() - 2)))->description().warnings,
+              ElementsAre(HasSubstr("may be cut short")));
   EXPECT_THAT(refusal_of(file + "1"), HasSubstr("more bytes follow"));
   EXPECT_THAT(refusal_of(replaced_in_body(replaced_in_body(file, " 71 ", " 7 1 "), " 72 ", " ")),
-              HasSubstr("a line has more or fewer values"));
+              HasSubstr("row 2 has more or fewer values"));
 }
 
 TEST_F(PlyReading, TakesCloudComparesNames) {
@@ -192,8 +203,7 @@ TEST_F(PlyReading, CutsDegreeFourInEachChannel) {
   const std::string values = values_in(wide.bytes());
   EXPECT_EQ(values.substr(5 * sizeof(Splat) + 15 * sizeof(float), 4),
             bytes_of(wide.column("f_rest_24").values).substr(0, 4));
-  EXPECT_THAT(open_ply(path("scene.ply"))->description().warnings,
-              ElementsAre(HasSubstr("degree 4")));
+  EXPECT_EQ(open_ply(path("scene.ply"))->description().stored_sh_degree, 4);
 }
 
 TEST_F(PlyReading, DecodesBothKindsOfCompressedFile) {
@@ -224,7 +234,7 @@ TEST_F(PlyReading, RefusesACountThatLies) {
            {"4294967301", "truncated"},
            {"4611686018427387909", "truncated"},
            {"4", "more bytes follow"},
-           {"0", "no splats"},
+           {"0", "more bytes follow"},
            {"-5", "not a valid count"},
            {"5.0", "not a valid count"},
            {"99999999999999999999", "not a valid count"}}) {

@@ -56,6 +56,9 @@ TEST_F(SogReading, GivesTheSameFromAnyArchive) {
   const std::string expected = all_bytes(read(sog));
   EXPECT_EQ(all_bytes(scene_of("a.sog", zipped(sog.files()))), expected);
   EXPECT_EQ(all_bytes(scene_of("B.SOG", zipped(sog.files("folder/"), true))), expected);
+  EXPECT_EQ(all_bytes(scene_of("a.sog", zipped(sog.files("./")))), expected);
+  EXPECT_THAT(refusal_of("a.sog", zipped({{"meta.json", std::string(3 << 20, '[')}}, true)),
+              HasSubstr("the limit is 2 MiB"));
   EXPECT_THAT(refusal_of("a.sog", zipped({{"scene.ply", "ply"}})), HasSubstr("no meta.json"));
 
   std::string damaged = zipped(sog.files());
@@ -77,8 +80,27 @@ TEST_F(SogReading, TakesNotesAndExtraColumns) {
             bytes_of(std::array{bits_as<uint32_t>(-2.0F), 7U, bits_as<uint32_t>(3.0F)}));
   for (const std::string name : {"x", "id", "a\nelement b 1", "f_rest_0"}) {
     sog.meta["blind"][0]["fields"][0]["name"] = name;
-    EXPECT_THAT(refusal(sog), HasSubstr("no name for another column"));
+    EXPECT_EQ(read(sog).extras[0], name == "id" ? bits_as<uint32_t>(-2.0F) : 7U);
+    EXPECT_THAT(open_scene(path("meta.json"))->description().warnings,
+                ElementsAre(HasSubstr("is left out")));
   }
+}
+
+TEST_F(SogReading, PassesOverOddNotes) {
+  SogFiles sog(2, 5, 0);
+  sog.meta.update({{"model", 1}, {"comments", {"kept", 2, std::string(1 << 20, 'x')}}});
+  EXPECT_THAT(read(sog).info.comments, ElementsAre("kept"));
+  EXPECT_THAT(open_scene(path("meta.json"))->description().warnings,
+              ElementsAre(HasSubstr("comments beyond"), HasSubstr("model")));
+}
+
+TEST_F(SogReading, CountsAnImageOnceHoweverOftenItIsNamed) {
+  SogFiles sog(3, 8, 0);
+  for (int i = 0; i < 50; ++i)
+    sog.meta["blind"].push_back({{"files", {"./sh0.webp"}}, {"fields", nlohmann::json::array()}});
+  const auto source = open_scene(save("a.sog", zipped(sog.files())));
+  EXPECT_EQ(source->description().prepared_bytes, 5 * 8 * 4);
+  EXPECT_EQ(source->description().file_bytes, load("a.sog").size());
 }
 
 TEST_F(SogReading, NamesWhatIsWrong) {

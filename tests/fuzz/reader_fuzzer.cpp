@@ -42,6 +42,7 @@ class Fuzzer {
   static void read_both_ends(SplatSource& source) {
     constexpr uint64_t kRows = 512;
     const uint64_t count = source.description().count;
+    if (count == 0) return;
     source.prepare();
     for (const uint64_t first : {uint64_t{0}, (count - 1) / kRows * kRows}) {
       Splats splats(std::min(kRows, count - first));

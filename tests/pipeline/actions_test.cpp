@@ -188,6 +188,41 @@ TEST_F(JobActions, WarnOfFloatersAndClipping) {
   EXPECT_THAT(run("@a.ply @out.ply").warnings, IsEmpty());
 }
 
+TEST_F(JobActions, OfferNoBoxThatDropsNothing) {
+  table = PlyTable(random_splats(300, 1));
+  EXPECT_THAT(run("@a.ply @a.ply -t 5000,0,0 @out.compressed.ply").warnings,
+              ElementsAre(HasSubstr("a file of its own")));
+}
+
+TEST_F(JobActions, ThatAskForALossSilenceItsWarning) {
+  table = PlyTable(random_splats(5, 1), 72);
+  table.column("x").values[0] = kNan;
+  EXPECT_THAT(run("@a.ply null").warnings,
+              ElementsAre(HasSubstr("pass -H 3"), HasSubstr("pass -N")));
+  EXPECT_THAT(error_of([&] { run("@a.ply -V f_rest_20,gt,0 null"); }),
+              HasSubstr("put -H 3 before -V"));
+  EXPECT_EQ(run("@a.ply -H 3 -V f_rest_20,lt,9 null -N --strict").splats_dropped(), 1);
+}
+
+TEST_F(JobActions, WarnOfOddMerges) {
+  PlyTable empty(Splats{});
+  empty.more_header = "comment SplatRenderMode: mip\n";
+  save("empty.ply", empty.bytes());
+  EXPECT_THAT(run("@empty.ply @a.ply null").warnings,
+              ElementsAre(HasSubstr("adds none"), HasSubstr("render modes differ")));
+  EXPECT_THAT(error_of([&] { run("@empty.ply null"); }), HasSubstr("holds no splats"));
+}
+
+TEST_F(JobActions, NeverPutTheReportInPlaceOfAScene) {
+  Files files = SogFiles(2, 5, 0).files();
+  files["scene.json"] = files["meta.json"];
+  save_files(files, path(""));
+  for (const std::string name : {"scene.json", "meta.json"}) {
+    EXPECT_THAT(error_of([&] { run("@scene.json null --report @" + name); }),
+                HasSubstr("no name for a report"));
+  }
+}
+
 TEST_F(JobActions, RefuseTheReferencesOtherOutputsByName) {
   for (const std::string suffix :
        {".sog", "meta.json", "lod-meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {

@@ -11,6 +11,7 @@ class SceneLoading : public InFolder {
  protected:
   LoadedScene load_all(const std::vector<PlyTable>& tables, const ScenePlan& plan = {true, true}) {
     std::vector<Recipe> recipes;
+    recipes.reserve(tables.size());
     for (const PlyTable& table : tables)
       recipes.emplace_back(
           open_scene(save(std::to_string(recipes.size()) + ".ply", table.bytes())));
