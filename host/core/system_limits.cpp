@@ -79,7 +79,9 @@ uint64_t available_memory_bytes() {
        cgroup_limits().memory_bytes - proc_bytes("/proc/self/status", "RssAnon:").value_or(0),
        static_cast<double>(address_space.rlim_cur) -
            proc_bytes("/proc/self/status", "VmSize:").value_or(0)});
-  return static_cast<uint64_t>(std::max(least, 0.0));
+  // Buffers, stacks, page tables and the rounding to huge pages are in nobody's sums.
+  constexpr double kUncountedBytes = 24e6;
+  return static_cast<uint64_t>(std::max(least * 0.98 - kUncountedBytes, 0.0));
 }
 
 // Not getrusage: its figure starts from the size of the process that launched this one.

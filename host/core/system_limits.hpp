@@ -18,7 +18,7 @@ struct CgroupLimits {
 CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 
 // What the process can still allocate: the least that the machine, its control group and its
-// address-space limit leave.
+// address-space limit leave, less a margin.
 uint64_t available_memory_bytes();
 
 // The most memory that the process has had resident, since it started or since the last reset.

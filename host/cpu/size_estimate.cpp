@@ -27,7 +27,7 @@ constexpr double kSplatsPerCube = 2000;
 // The top of the descent is done once, in full, until it is wider than either of these.
 constexpr size_t kMostSharedCubes = 64;
 constexpr double kMostSharedSplats = 4e6;
-// Measured on flat.ply: the cells, their index, the windows and the output.
+// The cells, their index, the windows and the output. Large trees take 40 to 50.
 constexpr uint64_t kBytesPerNode = 64;
 
 struct OpenCube {

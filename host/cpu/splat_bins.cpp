@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -18,9 +17,6 @@ namespace {
 constexpr size_t kPiece = 1024;
 constexpr size_t kFootprintsAhead = 8;
 constexpr uint32_t kBinSide = kBlockSide << kBinLevel;
-
-// Measured on flat.ply: a footprint, its entries in the bins, and their copies while sorting.
-constexpr uint64_t kBytesPerSplat = 140;
 
 // A cheap bound on half the splat's box, which spares nearly all splats the exact one.
 double rough_reach(const Splat& splat) {
@@ -66,22 +62,50 @@ bool is_small(const Box<uint32_t>& bins) {
          bins.max[2] - bins.min[2] < 2;
 }
 
-struct PieceBins {
-  std::vector<uint32_t> large;
-  std::vector<BinnedSplat> binned;
-
-  void add(const Footprint& footprint, uint32_t splat) {
-    const Box<uint32_t> bins = bins_touched(footprint);
-    if (!is_small(bins)) return large.push_back(splat);
-    for (uint32_t z = bins.min[2]; z <= bins.max[2]; ++z) {
-      for (uint32_t y = bins.min[1]; y <= bins.max[1]; ++y) {
-        for (uint32_t x = bins.min[0]; x <= bins.max[0]; ++x) {
-          binned.push_back({morton_code({x, y, z}), splat});
-        }
-      }
+// Calls visit(bin) for each bin of a small splat. Returns false for a large one.
+template <class Visit>
+bool visit_bins(const Footprint& footprint, const Visit& visit) {
+  const Box<uint32_t> bins = bins_touched(footprint);
+  if (!is_small(bins)) return false;
+  for (uint32_t z = bins.min[2]; z <= bins.max[2]; ++z) {
+    for (uint32_t y = bins.min[1]; y <= bins.max[1]; ++y) {
+      for (uint32_t x = bins.min[0]; x <= bins.max[0]; ++x) visit(UInt3{x, y, z});
     }
   }
+  return true;
+}
+
+// The footprints from the piece's first place on that have an effect, and their places in the
+// lists.
+struct Piece {
+  size_t footprints = 0;
+  size_t large = 0;
+  size_t binned = 0;
 };
+
+std::vector<Piece> make_footprints(std::span<const Splat> splats, std::span<const uint32_t> order,
+                                   const FootprintMaker& make_footprint, Footprint* footprints) {
+  std::vector<Piece> pieces(ceil_div(order.size(), kPiece));
+  parallel_pieces(order.size(), kPiece, [&](size_t begin, size_t end) {
+    Piece piece;
+    for (size_t i = begin; i < end; ++i) {
+      fetch_early(&splats[order[std::min(i + kFootprintsAhead, end - 1)]]);
+      const Footprint& footprint = footprints[begin + piece.footprints] =
+          make_footprint(splats[order[i]]);
+      if (!has_effect(footprint)) continue;
+      ++piece.footprints;
+      if (!visit_bins(footprint, [&](const UInt3& /*bin*/) { ++piece.binned; })) ++piece.large;
+    }
+    pieces[begin / kPiece] = piece;
+  });
+  return pieces;
+}
+
+void require_memory(uint64_t bytes, size_t splats, const VoxelOptions& options) {
+  if (bytes <= options.memory_bytes) return;
+  throw LimitError(fmt::format("its {} splats need at least {} more of memory, and {} are left",
+                               splats, size_text(bytes), size_text(options.memory_bytes)));
+}
 
 }  // namespace
 
@@ -102,49 +126,38 @@ Box<double> scene_bounds(std::span<const Splat> splats) {
 SplatBins bin_splats(std::span<const Splat> splats, const VoxelGrid& grid,
                      const VoxelOptions& options) {
   HostArray<uint32_t> order = splats_in_reach(splats, grid, options);
-  const uint64_t candidates = order.size();
-  if (candidates * kBytesPerSplat > options.memory_bytes) {
-    throw LimitError(fmt::format("its {} splats need {} more of memory, and {} are left",
-                                 candidates, size_text(candidates * kBytesPerSplat),
-                                 size_text(options.memory_bytes)));
-  }
+  const size_t count = order.size();
+  const uint64_t footprint_bytes = count * (sizeof(Footprint) + sizeof(uint32_t));
+  require_memory(footprint_bytes, count, options);
   // The descent reads a footprint at several levels, so those of one cube should lie together.
   sort_by_morton_code(splats, order.span());
-  SplatBins bins{
-      HostArray<Footprint>(candidates), {}, {}, options.memory_bytes - candidates * kBytesPerSplat};
-  const FootprintMaker make_footprint(grid, options.opacity);
-  std::vector<PieceBins> pieces(ceil_div(candidates, kPiece));
-  // Pieces take their places as they finish. No sum depends on the footprints' order.
-  std::atomic<size_t> kept = 0;
-  parallel_pieces(candidates, kPiece, [&](size_t begin, size_t end) {
-    HostArray<Footprint> footprints(end - begin);
-    size_t count = 0;
-    for (size_t i = begin; i < end; ++i) {
-      fetch_early(&splats[order[std::min(i + kFootprintsAhead, end - 1)]]);
-      footprints[count] = make_footprint(splats[order[i]]);
-      count += has_effect(footprints[count]) ? 1 : 0;
-    }
-    const size_t first = kept.fetch_add(count);
-    std::copy_n(footprints.data(), count, bins.footprints.data() + first);
-    PieceBins piece;
-    piece.binned.reserve(2 * count);
-    for (size_t i = 0; i < count; ++i) piece.add(footprints[i], static_cast<uint32_t>(first + i));
-    pieces[begin / kPiece] = std::move(piece);
-  });
-
+  SplatBins bins{HostArray<Footprint>(count), {}, {}, 0};
+  std::vector<Piece> pieces =
+      make_footprints(splats, order.span(), {grid, options.opacity}, bins.footprints.data());
   order = {};
-  std::vector<size_t> starts{0};
-  for (const PieceBins& piece : pieces) {
-    bins.large.insert(bins.large.end(), piece.large.begin(), piece.large.end());
-    starts.push_back(starts.back() + piece.binned.size());
+
+  Piece all;
+  for (Piece& piece : pieces) {
+    all.large += std::exchange(piece.large, all.large);
+    all.binned += std::exchange(piece.binned, all.binned);
   }
-  bins.binned = HostArray<BinnedSplat>(starts.back());
-  parallel_for(pieces.size(), [&](size_t piece) {
-    const std::vector<BinnedSplat> binned = std::move(pieces[piece].binned);
-    std::copy(binned.begin(), binned.end(), bins.binned.data() + starts[piece]);
+  const uint64_t binned_bytes = all.binned * sizeof(BinnedSplat);
+  require_memory(footprint_bytes + 2 * binned_bytes, count, options);
+  bins.spare_memory_bytes = options.memory_bytes - footprint_bytes - binned_bytes;
+  bins.large.resize(all.large);
+  bins.binned = HostArray<BinnedSplat>(all.binned);
+  parallel_for(pieces.size(), [&](size_t number) {
+    Piece next = pieces[number];
+    const auto first = static_cast<uint32_t>(number * kPiece);
+    for (uint32_t splat = first; splat < first + next.footprints; ++splat) {
+      const auto add = [&](const UInt3& bin) {
+        bins.binned[next.binned++] = {morton_code(bin), splat};
+      };
+      if (!visit_bins(bins.footprints[splat], add)) bins.large[next.large++] = splat;
+    }
   });
 
-  HostArray<BinnedSplat> spare(starts.back());
+  HostArray<BinnedSplat> spare(all.binned);
   const auto sorted =
       radix_sort(bins.binned.span(), spare.span(), 3 * (grid.root_level - kBinLevel),
                  [](const BinnedSplat& item) { return item.bin; });

@@ -23,10 +23,10 @@ struct BinnedSplat {
 };
 
 struct SplatBins {
-  HostArray<Footprint> footprints;
-  std::vector<uint32_t> large;    // these start at the root
-  HostArray<BinnedSplat> binned;  // sorted by bin
-  uint64_t spare_memory_bytes;    // what these leave of the options' memory
+  HostArray<Footprint> footprints;  // with gaps, which no list names
+  std::vector<uint32_t> large;      // these start at the root
+  HostArray<BinnedSplat> binned;    // sorted by bin
+  uint64_t spare_memory_bytes;      // what these leave of the options' memory
 };
 
 // The bounds of all splats' 3-sigma boxes, in the world frame.
