@@ -39,7 +39,8 @@ T Stream::exclusive_scan(DeviceArray<T>& values) {
 
 template <class Value>
 void Stream::sort_pairs(DeviceArray<uint64_t>& keys, DeviceArray<Value>& values, int key_bits) {
-  const auto count = static_cast<uint32_t>(keys.size());
+  // With a 32-bit count, CUB's kernel for sm_120 spills registers.
+  const uint64_t count = keys.size();
   if (count == 0) return;
   auto spare_keys = array<uint64_t>(count);
   auto spare_values = array<Value>(count);

@@ -20,6 +20,7 @@ class Fuzzer {
       if (sample.reader != FUZZED_READER) continue;
       save_files(sample.files, folder_.path());
       for (const auto& [name, bytes] : sample.files) {
+        if (sample.reader == "lod" && !name.ends_with(".json")) continue;
         save_files({{std::to_string(targets_.size()), static_cast<char>(targets_.size()) + bytes}},
                    seeds());
         targets_.push_back({folder_.path() / sample.scene, name, bytes});
@@ -71,7 +72,9 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) {
   static std::vector<char*> extended(*arguments, *arguments + *count);
   // Files to reproduce cannot be mixed with a folder.
   if (*count > 1 && std::filesystem::is_regular_file(extended.back())) return 0;
-  extended.push_back(seeds.data());
+  // Else a damaged image that changes no path would stand in for the whole, valid seed.
+  static std::string keep_seeds = "-keep_seed=1";
+  extended.insert(extended.end(), {keep_seeds.data(), seeds.data()});
   *count = static_cast<int>(extended.size());
   *arguments = extended.data();
   return 0;
