@@ -20,7 +20,12 @@ find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libwebp libzip libzstd zlib)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libwebp libzstd zlib)
+# See host/formats/libzip.hpp.
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+list(GET libzip_LINK_LIBRARIES 0 libzip_file)
+file(REAL_PATH ${libzip_file} libzip_file)
+string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_soname ${libzip_file})
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

@@ -18,7 +18,7 @@ add_library(splatkiln_test_support STATIC
   support/sample_files.cpp support/scenes.cpp)
 target_include_directories(splatkiln_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(splatkiln_test_support
-  PUBLIC splatkiln_formats GTest::gmock nlohmann_json::nlohmann_json PRIVATE PkgConfig::codecs)
+  PUBLIC splatkiln_formats GTest::gmock nlohmann_json::nlohmann_json PRIVATE PkgConfig::codecs PkgConfig::libzip)
 add_subdirectory(fuzz)
 
 function(splatkiln_add_suite name)

@@ -20,7 +20,7 @@ std::span<Item> radix_sort(std::span<Item> items, std::span<Item> spare, int bit
   constexpr size_t kDigits = size_t{1} << kDigitBits;
   constexpr size_t kSmallestPiece = 32768;
 
-  const size_t piece_size = std::max(kSmallestPiece, ceil_div(items.size(), 2 * thread_count()));
+  const size_t piece_size = std::max(kSmallestPiece, ceil_div(items.size(), 8 * thread_count()));
   std::vector<std::array<size_t, kDigits>> places(ceil_div(items.size(), piece_size));
   for (int shift = 0; shift < bits; shift += kDigitBits) {
     const auto digit_of = [shift, key_of](const Item& item) {

@@ -5,4 +5,6 @@ splatkiln_add_layer(splatkiln_formats
   read_limits.cpp scene_notes.cpp scratch_folder.cpp sog_image.cpp sog_part.cpp sog_source.cpp
   sog_store.cpp spz_source.cpp voxel_writer.cpp)
 target_link_libraries(splatkiln_formats PUBLIC splatkiln_core
-                      PRIVATE PkgConfig::codecs nlohmann_json::nlohmann_json)
+                      PRIVATE PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
+set_source_files_properties(sog_store.cpp PROPERTIES COMPILE_DEFINITIONS LIBZIP_SONAME="${libzip_soname}")

@@ -1,7 +1,6 @@
 #include "formats/sog_store.hpp"
 
 #include <fmt/format.h>
-#include <zip.h>
 
 #include <filesystem>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include "core/text.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/input_file.hpp"
+#include "formats/libzip.hpp"
 #include "formats/read_limits.hpp"
 
 namespace splatkiln {
@@ -64,16 +64,18 @@ class FolderStore : public SogStore {
 class ArchiveStore : public SogStore {
  public:
   explicit ArchiveStore(const std::string& path)
-      : file_(path), archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
+      : file_(path),
+        zip_(path),
+        archive_(zip_.open(path.c_str(), ZIP_RDONLY, nullptr), zip_.discard) {
     if (!archive_ || file_.size() == 0) {
       const std::string start = file_.head(kTellingBytes);
       if (!start.starts_with("PK")) refuse_content(path, start, "a SOG file");
       file_.refuse("the ZIP archive is truncated or damaged; copy or export it again");
     }
     // A zipped folder has its files one level down.
-    zip_int64_t entry = zip_name_locate(archive_.get(), "meta.json", 0);
+    zip_int64_t entry = zip_.name_locate(archive_.get(), "meta.json", 0);
     if (entry < 0) entry = only_nested_index();
-    index_ = zip_get_name(archive_.get(), static_cast<zip_uint64_t>(entry), 0);
+    index_ = zip_.get_name(archive_.get(), static_cast<zip_uint64_t>(entry), 0);
   }
 
   [[nodiscard]] std::string path_of(const std::string& name) const override {
@@ -89,14 +91,14 @@ class ArchiveStore : public SogStore {
     const std::lock_guard lock(mutex_);
     const zip_stat_t status = status_of(name);
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
-        zip_fopen_index(archive_.get(), status.index, 0), zip_fclose);
-    if (!entry) refuse_entry(name, zip_strerror(archive_.get()));
+        zip_.fopen_index(archive_.get(), status.index, 0), zip_.fclose);
+    if (!entry) refuse_entry(name, zip_.strerror(archive_.get()));
     std::string content(std::min(bytes, status.size), '\0');
     char beyond = 0;
     // Only a read past the end checks the checksum.
-    if (zip_fread(entry.get(), content.data(), content.size()) !=
+    if (zip_.fread(entry.get(), content.data(), content.size()) !=
             static_cast<zip_int64_t>(content.size()) ||
-        (content.size() == status.size && zip_fread(entry.get(), &beyond, 1) != 0)) {
+        (content.size() == status.size && zip_.fread(entry.get(), &beyond, 1) != 0)) {
       refuse_entry(name, "it is truncated or damaged");
     }
     return content;
@@ -112,8 +114,8 @@ class ArchiveStore : public SogStore {
 
   [[nodiscard]] zip_int64_t only_nested_index() const {
     std::vector<zip_int64_t> found;
-    for (zip_int64_t entry = 0; entry < zip_get_num_entries(archive_.get(), 0); ++entry) {
-      const char* name = zip_get_name(archive_.get(), static_cast<zip_uint64_t>(entry), 0);
+    for (zip_int64_t entry = 0; entry < zip_.get_num_entries(archive_.get(), 0); ++entry) {
+      const char* name = zip_.get_name(archive_.get(), static_cast<zip_uint64_t>(entry), 0);
       if (name != nullptr && std::string_view(name).ends_with("/meta.json")) found.push_back(entry);
     }
     if (found.size() == 1) return found.front();
@@ -125,8 +127,8 @@ class ArchiveStore : public SogStore {
 
   [[nodiscard]] zip_stat_t status_of(const std::string& name) const {
     zip_stat_t status{};
-    if (zip_stat(archive_.get(), name.c_str(), 0, &status) != 0 &&
-        zip_stat(archive_.get(), ("./" + name).c_str(), 0, &status) != 0)
+    if (zip_.stat(archive_.get(), name.c_str(), 0, &status) != 0 &&
+        zip_.stat(archive_.get(), ("./" + name).c_str(), 0, &status) != 0)
       refuse_entry(name, "it is missing from the archive");
     if (status.comp_size > file_.size()) refuse_entry(name, "it is truncated");
     check_unpacked_size(path_of(name), status.comp_size, status.size);
@@ -134,6 +136,7 @@ class ArchiveStore : public SogStore {
   }
 
   InputFile file_;
+  Libzip zip_;
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
   mutable std::mutex mutex_;
 };
