@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/action_values.hpp"
+#include "cli/collision_values.hpp"
 #include "cli/option_values.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -30,22 +31,29 @@ constexpr std::array kIgnoredValues{
     "scratch-dir",     "gpu-backend",     "p,params"};
 constexpr std::array kIgnoredSwitches{"unbundled", "compensation", "memory"};
 
-constexpr std::array<std::pair<const char*, const char*>, 9> kRefused{
+constexpr std::array<std::pair<const char*, const char*>, 5> kRefused{
     {{"d,decimate", "decimate"},
      {"decimate-adaptive", "decimate"},
      {"l,tag-lod", "write streamed SOG"},
      {"dof-samples", "render images"},
-     {"motion-samples", "render images"},
-     {"voxel-external-fill", "fill voxels"},
-     {"voxel-floor-fill", "fill voxels"},
-     {"voxel-carve", "carve voxels"},
-     {"collision-mesh", "write meshes"}}};
+     {"motion-samples", "render images"}}};
 
-enum class Subcommand { kNone, kDemo, kBench };
+enum class Subcommand { kNone, kDemo, kBench, kCheck, kQuery };
+
+constexpr std::array<std::pair<std::string_view, Subcommand>, 4> kSubcommands{
+    {{"demo", Subcommand::kDemo},
+     {"bench", Subcommand::kBench},
+     {"check", Subcommand::kCheck},
+     {"query", Subcommand::kQuery}}};
 
 class Parser {
  public:
   explicit Parser(Subcommand subcommand) : subcommand_(subcommand) {
+    add_switch("q,quiet", command_.quiet);
+    add_switch("h,help", help_);
+    if (subcommand == Subcommand::kQuery)
+      add_query_options(table_, command_.queries, command_.outside);
+    if (subcommand == Subcommand::kCheck || subcommand == Subcommand::kQuery) return;
     add_general_options();
     add_voxel_options();
     add_device_options();
@@ -54,6 +62,7 @@ class Parser {
       add_bench_options();
     } else {
       add_output_options();
+      add_collision_options(table_, job_);
       add_reference_options();
       add_action_options(table_, [this](std::string_view option, const Action& action) {
         take_action(option, action);
@@ -84,10 +93,8 @@ class Parser {
 
   void add_general_options() {
     add_switch("w,overwrite", job_.overwrite);
-    add_switch("q,quiet", command_.quiet);
     add_switch("verbose", command_.verbose);
     table_.add_switch("tty", [this](bool is_on) { command_.is_terminal = is_on; });
-    add_switch("h,help", help_);
     add_switch("v,version", version_);
     table_.add_value("L,select-lod", [this](Text text) {
       if (fields_of(text).size() > 1)
@@ -124,8 +131,10 @@ class Parser {
   }
 
   void add_voxel_options() {
-    table_.add_value("voxel-size",
-                     [this](Text text) { job_.voxels.size = parse_voxel_size(text); });
+    table_.add_value("voxel-size", [this](Text text) {
+      job_.voxels.size = parse_voxel_size(text);
+      job_.sets_voxel_size = true;
+    });
     table_.add_value("voxel-opacity",
                      [this](Text text) { job_.voxels.opacity = parse_voxel_opacity(text); });
     table_.add_value("voxel-box", [this](Text text) {
@@ -182,6 +191,19 @@ class Parser {
   }
 
   Command::Action assign_files() {
+    if (subcommand_ == Subcommand::kCheck) {
+      if (job_.inputs.empty())
+        throw Error("name the files, as in: splatkiln check scene.compressed.ply scene.voxel.json");
+      return Command::Action::kCheck;
+    }
+    if (subcommand_ == Subcommand::kQuery) {
+      if (job_.inputs.size() != 1 || command_.queries.empty()) {
+        throw Error(
+            "name one file and a --point, --ray, --sphere or --capsule, as in: splatkiln query "
+            "scene.voxel.json --ray 0,1,0,0,-1,0");
+      }
+      return Command::Action::kQuery;
+    }
     if (subcommand_ == Subcommand::kDemo) {
       for (const JobInput& file : std::exchange(job_.inputs, {})) job_.outputs.push_back(file.path);
       if (job_.outputs.empty()) throw Error("name an output, as in: splatkiln demo demo.ply");
@@ -223,12 +245,11 @@ class Parser {
 }  // namespace
 
 Command parse_arguments(std::vector<std::string> arguments) {
-  const std::string first = arguments.empty() ? "" : arguments.front();
-  const Subcommand subcommand = first == "demo"    ? Subcommand::kDemo
-                                : first == "bench" ? Subcommand::kBench
-                                                   : Subcommand::kNone;
-  if (subcommand != Subcommand::kNone) arguments.erase(arguments.begin());
-  return Parser(subcommand).parse(std::move(arguments));
+  for (const auto& [name, subcommand] : kSubcommands) {
+    if (!arguments.empty() && arguments.front() == name)
+      return Parser(subcommand).parse({arguments.begin() + 1, arguments.end()});
+  }
+  return Parser(Subcommand::kNone).parse(std::move(arguments));
 }
 
 }  // namespace splatkiln::cli

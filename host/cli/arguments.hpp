@@ -7,11 +7,12 @@
 
 #include "bench/bench.hpp"
 #include "pipeline/job.hpp"
+#include "pipeline/query.hpp"
 
 namespace splatkiln::cli {
 
 struct Command {
-  enum class Action { kRunJob, kBench, kShowHelp, kShowVersion, kListGpus };
+  enum class Action { kRunJob, kBench, kCheck, kQuery, kShowHelp, kShowVersion, kListGpus };
 
   Action action = Action::kRunJob;
   Job job;
@@ -23,6 +24,10 @@ struct Command {
   bench::Plan bench;
   bool prints_json = false;
   std::string chart_path = "bench.svg";
+
+  // For query. It and check take their files from the job's inputs.
+  std::vector<Query> queries;
+  Outside outside = Outside::kEmpty;
 };
 
 // `arguments` excludes the program's name. Throws an Error for a wrong command line.

@@ -93,8 +93,12 @@ void Console::summarize(const Report& report) {
   for (const Report::Output& output : report.outputs) {
     print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
   }
-  print_line(fmt::format("done: {} splat{} in {:.2f} s, peak memory {}", report.splats_kept,
-                         report.splats_kept == 1 ? "" : "s", report.total_seconds,
+  // A job on voxels reads none.
+  const std::string splats =
+      report.splats_read == 0
+          ? ""
+          : fmt::format(": {} splat{}", report.splats_kept, report.splats_kept == 1 ? "" : "s");
+  print_line(fmt::format("done{} in {:.2f} s, peak memory {}", splats, report.total_seconds,
                          size_text(report.peak_memory_bytes)));
 }
 

@@ -10,9 +10,12 @@ Usage:
   splatkiln [OPTIONS] INPUT [ACTIONS]... -o OUTPUT [-o OUTPUT]... [ACTIONS]
   splatkiln demo [OPTIONS] OUTPUT [--splats N] [--seed S]
   splatkiln bench [OPTIONS] [SCENE]... [--json] [--sweep]
+  splatkiln check FILE...
+  splatkiln query FILE.voxel.json QUERY... [--outside empty|solid]
 
 Inputs: .ply (plain or compressed), .sog, meta.json, lod-meta.json, .spz, .splat, .ksplat, .glb.
-Several are merged. An output's name picks its format:
+Several are merged. A .voxel.json, alone, is an input for fills, carve and mesh.
+An output's name picks its format:
   NAME.compressed.ply     compressed PLY, to draw
   NAME.voxel.json         voxel octree, to collide with; also writes NAME.voxel.bin
   NAME.ply                plain PLY
@@ -38,7 +41,7 @@ Options:
   -o, --output FILE       an output; repeat it to get several from one read
   -w, --overwrite         replace existing files, and create missing folders
   -L, --select-lod N      the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)
-      --seed-pos x,y,z    where -C starts (0,0,0)
+      --seed-pos x,y,z    where -C, the external fill and the carve start (0,0,0)
       --voxel-size V      a voxel's edge, in scene units (0.05)
       --voxel-opacity T   a voxel at least this opaque is solid (0.1)
       --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame, or auto: the dense part
@@ -56,6 +59,21 @@ Options:
       --tty, --no-tty     draw a progress bar or not (if stderr is a terminal)
   -h, --help              show this text and exit
   -v, --version           show the version and exit
+
+Steps on the voxels, which run in this order:
+      --voxel-external-fill [SIZE]     make a room's outside solid; closes gaps of 2 x SIZE (1.6)
+      --voxel-floor-fill [SIZE]        make all below the ground solid; closes such holes (1.6)
+      --voxel-carve [HEIGHT,RADIUS]    keep open only what a body reaches from the seed (1.6,0.2)
+      --collision-mesh [smooth|faces]  also write NAME.collision.glb (smooth)
+
+check holds each compressed PLY or .voxel.json to its format, and names the first rule broken.
+
+Queries, each answered with a line of JSON:
+      --point x,y,z                    is it solid?
+      --ray x,y,z,dx,dy,dz[,MAX]       the first solid on the way
+      --sphere x,y,z,RADIUS            the deepest contact, and a push that frees the sphere
+      --capsule x,y,z,HALF,RADIUS      the same, around an upright segment of length 2 x HALF
+      --outside empty|solid            what lies beyond the grid (empty)
 
 Options of demo, which generates a furnished apartment:
       --splats N          how many splats (1000000)

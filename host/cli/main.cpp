@@ -12,6 +12,7 @@
 #include "core/text.hpp"
 #include "formats/output_set.hpp"
 #include "formats/scratch_folder.hpp"
+#include "pipeline/stored_files.hpp"
 
 namespace splatkiln::cli {
 namespace {
@@ -43,16 +44,42 @@ void run_bench(const Command& command, Console& console) {
   console.note("wrote " + chart->name());
 }
 
-void run(const Command& command, Console& console) {
+// Goes on after a bad file, so that one run judges a whole folder.
+bool check_files(const Command& command, Console& console) {
+  bool are_valid = true;
+  for (const JobInput& file : command.job.inputs) {
+    try {
+      const std::string contents = check_file(file.path);
+      if (!command.quiet) console.print(on_one_line(file.path + ": valid: " + contents) + '\n');
+    } catch (const Error& error) {
+      console.fail(error.what());
+      are_valid = false;
+    }
+  }
+  return are_valid;
+}
+
+void run_queries(const Command& command, Console& console) {
+  const StoredVoxels stored = load_voxels(
+      command.job.inputs[0].path, [&](const std::string& message) { console.warn(message); });
+  const Collider collider(stored.octree, command.outside);
+  for (const Query& query : command.queries) console.print(answer(collider, query));
+}
+
+bool run(const Command& command, Console& console) {
   switch (command.action) {
     case Command::Action::kRunJob:
       clean_up_on_signals();
-      return console.summarize(run_job(command.job, console));
-    case Command::Action::kBench: return run_bench(command, console);
-    case Command::Action::kShowHelp: return console.print(std::string(help_text()));
-    case Command::Action::kShowVersion: return console.print(fmt::format("{}\n", kGenerator));
-    case Command::Action::kListGpus: return list_gpus();
+      console.summarize(run_job(command.job, console));
+      break;
+    case Command::Action::kBench: run_bench(command, console); break;
+    case Command::Action::kCheck: return check_files(command, console);
+    case Command::Action::kQuery: run_queries(command, console); break;
+    case Command::Action::kShowHelp: console.print(std::string(help_text())); break;
+    case Command::Action::kShowVersion: console.print(fmt::format("{}\n", kGenerator)); break;
+    case Command::Action::kListGpus: list_gpus(); break;
   }
+  return true;
 }
 
 }  // namespace
@@ -64,8 +91,8 @@ int main(int argc, char** argv) {
   try {
     Command command = parse_arguments({argv + 1, argv + argc});
     if (const char* simd = std::getenv("SPLATKILN_SIMD")) command.job.simd = simd;
-    run(command, console.emplace(stderr, style_of_stderr(command)));
-    return EXIT_SUCCESS;
+    console.emplace(stderr, style_of_stderr(command));
+    return run(command, *console) ? EXIT_SUCCESS : EXIT_FAILURE;
   } catch (const std::exception& error) {
     (console ? *console : console.emplace(stderr, Console::Style{})).fail(error.what());
     return EXIT_FAILURE;

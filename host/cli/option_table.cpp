@@ -23,7 +23,7 @@ bool looks_like_numbers(std::string_view text) {
 
 [[noreturn]] void refuse_option(const std::string& typed) {
   throw Error(fmt::format(
-      "this command has no option {}; see splatkiln --help, and put demo or bench first", typed));
+      "this command has no option {}; see splatkiln --help, and put a subcommand first", typed));
 }
 
 }  // namespace

@@ -16,8 +16,6 @@
 
 namespace splatkiln {
 
-inline constexpr uint32_t kSolidNode = 0xff000000;
-
 namespace octree_steps {
 
 // A cube of the new tree that was split. Each field has one bit an octant.
@@ -309,6 +307,18 @@ HostArray<uint32_t> write_downward(Machine& machine, const std::vector<Level<Mac
 
 }  // namespace octree_steps
 
+// Sets the nodes and blocks of a tree of the given depth that starts at the block `corner`. A cube
+// of `root_level` holds all cells, of which one at least has a solid voxel.
+template <class Machine>
+void encode_cells(Machine& machine, const Cells<Machine>& cells, int root_level,
+                  const UInt3& corner, Octree& octree) {
+  // One level up, the old root holds all of the new one, and every cell has a parent.
+  auto levels = octree_steps::split_downward(machine, cells, root_level + 1, corner, octree);
+  const uint64_t node_count = octree_steps::settle_upward(machine, levels, octree);
+  check_octree_size(node_count);
+  octree.nodes = octree_steps::write_downward(machine, levels, node_count);
+}
+
 // Crops to the solid blocks and encodes them. Throws LimitError if the format cannot hold them.
 template <class Machine>
 Octree build_octree_on(Machine& machine, const Cells<Machine>& cells, const VoxelGrid& grid) {
@@ -325,13 +335,7 @@ Octree build_octree_on(Machine& machine, const Cells<Machine>& cells, const Voxe
   }
   octree.grid_bounds = grid.bounds_of(solid);
   octree.depth = octree_depth(solid);
-
-  // One level up, the old root holds all of the new one, and every cell has a parent.
-  auto levels =
-      octree_steps::split_downward(machine, cells, grid.root_level + 1, solid.min, octree);
-  const uint64_t node_count = octree_steps::settle_upward(machine, levels, octree);
-  check_octree_size(node_count);
-  octree.nodes = octree_steps::write_downward(machine, levels, node_count);
+  encode_cells(machine, cells, grid.root_level, solid.min, octree);
   return octree;
 }
 

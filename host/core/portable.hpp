@@ -17,6 +17,7 @@ namespace splatkiln {
 
 using Float3 = std::array<float, 3>;
 using Double3 = std::array<double, 3>;
+using Int3 = std::array<int32_t, 3>;
 using UInt3 = std::array<uint32_t, 3>;
 
 template <class To, class From>
@@ -108,6 +109,14 @@ Box<T> overlap(Box<T> box, const Box<T>& other) {
     if (box.max[axis] < box.min[axis]) return {};
   }
   return box;
+}
+
+template <class T>
+bool contains(const Box<T>& box, const Box<T>& part) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (part.min[axis] < box.min[axis] || box.max[axis] < part.max[axis]) return false;
+  }
+  return true;
 }
 
 struct Enclose {

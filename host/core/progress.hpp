@@ -16,12 +16,16 @@ enum class Stage {
   kRasterize,
   kCleanup,
   kOctree,
+  kFill,
+  kCarve,
+  kMesh,
   kWrite
 };
 
 // These are also keys of the report.
-inline constexpr std::array<std::string_view, 9> kStageNames = {
-    "read", "device_start", "edit", "sort", "pack", "rasterize", "cleanup", "octree", "write"};
+inline constexpr std::array<std::string_view, 12> kStageNames = {
+    "read",    "device_start", "edit", "sort",  "pack", "rasterize",
+    "cleanup", "octree",       "fill", "carve", "mesh", "write"};
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

@@ -79,6 +79,15 @@ Box<double> VoxelGrid::bounds_of(const Box<uint32_t>& block_box) const {
   return box;
 }
 
+Int3 Octree::voxels_a_side() const {
+  Int3 sides{};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double width = grid_bounds.max[axis] - grid_bounds.min[axis];
+    sides[axis] = static_cast<int32_t>(kBlockSide * std::round(width / (kBlockSide * voxel_size)));
+  }
+  return sides;
+}
+
 int octree_depth(const Box<uint32_t>& block_box) {
   uint32_t blocks = 2;
   for (int axis = 0; axis < 3; ++axis) {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "core/cube.hpp"
 #include "core/host_array.hpp"
-#include "core/portable.hpp"
 
 namespace splatkiln {
 
@@ -51,6 +51,8 @@ struct HostCells {
   HostArray<uint64_t> masks;
 };
 
+inline constexpr uint32_t kSolidNode = 0xff000000;
+
 // The contents of a .voxel.json and its .voxel.bin.
 struct Octree {
   Box<double> grid_bounds;
@@ -60,6 +62,21 @@ struct Octree {
   uint32_t interior_nodes = 0;
   HostArray<uint32_t> nodes;
   HostArray<uint64_t> mixed_blocks;
+
+  [[nodiscard]] Int3 voxels_a_side() const;
+
+  // Of a node above the blocks: a child's word, unless it is empty. A solid cube's are all solid.
+  [[nodiscard]] std::optional<uint32_t> child(uint32_t word, uint32_t octant) const {
+    if (word == kSolidNode) return word;
+    const uint32_t present = word >> 24;
+    if ((present >> octant & 1) == 0) return std::nullopt;
+    return nodes[word % kMaxOctreeEntries + count_ones(present & ((1U << octant) - 1))];
+  }
+
+  // Of a node that is a block.
+  [[nodiscard]] uint64_t mask(uint32_t word) const {
+    return word == kSolidNode ? kFullMask : mixed_blocks[word];
+  }
 };
 
 // The depth of the tree over a box of blocks. Throws LimitError if the format cannot hold it.

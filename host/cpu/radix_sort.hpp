@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/host_array.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
 
@@ -48,6 +49,13 @@ std::span<Item> radix_sort(std::span<Item> items, std::span<Item> spare, int bit
     std::swap(items, spare);
   }
   return items;
+}
+
+// The same, with the result in `items`.
+template <class Item, class KeyOf>
+void radix_sort_in(HostArray<Item>& items, HostArray<Item>& spare, int bits, KeyOf key_of) {
+  if (radix_sort(items.span(), spare.span(), bits, key_of).data() != items.data())
+    std::swap(items, spare);
 }
 
 }  // namespace splatkiln::cpu

@@ -8,25 +8,24 @@
 #include <vector>
 
 #include "core/cleanup.hpp"
+#include "core/shell_order.hpp"
 
 namespace splatkiln {
 namespace {
 
-using Int3 = std::array<int64_t, 3>;
-
 struct SolidVoxel {
-  // The reference searches shells around the seed, each by z, then y, then x.
-  std::array<int64_t, 4> rank{INT64_MAX};
+  ShellRank rank{INT32_MAX};
   size_t cell = 0;
   uint64_t bit = 0;
 };
 
-std::array<int64_t, 4> rank_of_cube(const Int3& corner, int64_t side, const Int3& seed) {
-  int64_t shell = 0;
-  for (size_t axis = 0; axis < 3; ++axis)
-    shell = std::max({shell, corner[axis] - seed[axis], seed[axis] - (corner[axis] + side - 1)});
-  return {shell, std::max(corner[2], seed[2] - shell), std::max(corner[1], seed[1] - shell),
-          std::max(corner[0], seed[0] - shell)};
+ShellRank rank_of_cube(const UInt3& corner, uint32_t side, const Int3& seed) {
+  Box<int32_t> box;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    box.min[axis] = static_cast<int32_t>(corner[axis]);
+    box.max[axis] = static_cast<int32_t>(corner[axis] + side - 1);
+  }
+  return shell_rank(box, seed);
 }
 
 SolidVoxel nearest_solid(const HostCells& cells, const Double3& world_seed) {
@@ -35,13 +34,13 @@ SolidVoxel nearest_solid(const HostCells& cells, const Double3& world_seed) {
   for (size_t axis = 0; axis < 3; ++axis) {
     const double voxel = std::floor((world_seed[axis] - grid.bounds().min[axis]) / grid.voxel_size);
     seed[axis] =
-        static_cast<int64_t>(clamped<double>(voxel, 0, grid.blocks[axis] * kBlockSide - 1));
+        static_cast<int32_t>(clamped<double>(voxel, 0, grid.blocks[axis] * kBlockSide - 1));
   }
   SolidVoxel best;
   for (size_t cell = 0; cell < cells.names.size(); ++cell) {
     const Cube cube{cells.names[cell]};
     const UInt3 block = cube.first_block();
-    const Int3 corner{block[0] * kBlockSide, block[1] * kBlockSide, block[2] * kBlockSide};
+    const UInt3 corner{block[0] * kBlockSide, block[1] * kBlockSide, block[2] * kBlockSide};
     const auto bound = rank_of_cube(corner, cube.side_in_voxels(), seed);
     if (bound >= best.rank) continue;
     if (cells.masks[cell] == kFullMask) {
@@ -49,7 +48,7 @@ SolidVoxel nearest_solid(const HostCells& cells, const Double3& world_seed) {
       continue;
     }
     for (uint64_t rest = cells.masks[cell]; rest != 0; rest &= rest - 1) {
-      const int bit = lowest_bit(rest);
+      const auto bit = static_cast<uint32_t>(lowest_bit(rest));
       const auto rank = rank_of_cube(
           {corner[0] + bit % 4, corner[1] + bit / 4 % 4, corner[2] + bit / 16}, 1, seed);
       if (rank < best.rank) best = {rank, cell, uint64_t{1} << bit};

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <new>
 
 #include "analysis/dense_part.hpp"
@@ -10,51 +9,17 @@
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
 #include "formats/open_scene.hpp"
-#include "formats/voxel_writer.hpp"
+#include "formats/voxel_names.hpp"
 #include "pipeline/job_outputs.hpp"
 #include "pipeline/loss_warnings.hpp"
 #include "pipeline/scene_editor.hpp"
+#include "pipeline/stage_clock.hpp"
+#include "pipeline/stored_files.hpp"
 #include "pipeline/voxel_advice.hpp"
+#include "pipeline/voxel_outputs.hpp"
 
 namespace splatkiln {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-// Times the stages into a report, and passes their progress on.
-class StageClock : public Progress {
- public:
-  StageClock(Report& report, Progress& next) : report_(report), next_(next) {}
-
-  void begin(Stage stage) override {
-    update_report();
-    stage_ = stage;
-    next_.begin(stage);
-  }
-
-  void advance(double share) override { next_.advance(share); }
-
-  void used_gpu(const GpuUse& use) override {
-    std::optional<GpuUse>& sum = report_.gpu_use[static_cast<size_t>(stage_.value())];
-    sum = sum.value_or(GpuUse{}) + use;
-    next_.used_gpu(use);
-  }
-
-  void update_report() {
-    const Clock::time_point now = Clock::now();
-    const double seconds = std::chrono::duration<double>(now - std::exchange(last_, now)).count();
-    report_.total_seconds += seconds;
-    if (!stage_) return;
-    std::optional<double>& sum = report_.stage_seconds[static_cast<size_t>(*stage_)];
-    sum = sum.value_or(0) + seconds;
-  }
-
- private:
-  Report& report_;
-  Progress& next_;
-  std::optional<Stage> stage_;
-  Clock::time_point last_ = Clock::now();
-};
 
 std::string scene_name(const Job& job) {
   std::string names = job.demo ? "the demo scene" : "";
@@ -71,18 +36,25 @@ class JobRun {
     const cpu::Kernels& kernels = choose_kernels(job_.simd);
     report_.threads = thread_count();
     report_.simd = kernels.name;
+    const bool starts_from_voxels = job_.inputs.size() == 1 && is_voxel_header(job_.inputs[0].path);
+    starts_from_voxels ? run_on_voxels(job_.inputs[0], kernels) : run_on_splats(kernels);
+    return report_;
+  }
+
+ private:
+  void run_on_splats(const cpu::Kernels& kernels) {
     std::vector<Recipe> inputs = open_inputs();
     JobOutputs outputs(job_);
+    warn_of_idle_steps(outputs);
     Device device(
         job_.device,
         {report_.splats_read, !outputs.compressed.empty(),
          !outputs.voxels.empty() || job_.has<VoxelFilter>()},
         kernels,
         {[&](const DeviceChoice& choice) { listener_.device_chosen(report_.device = choice); },
-         [&](const std::string& message) { warn(message); }});
+         warn_});
 
-    SceneEditor editor({job_, kernels, device, clock_, listener_,
-                        [&](const std::string& message) { warn(message); }});
+    SceneEditor editor({job_, kernels, device, clock_, listener_, warn_});
     Scene scene = read(std::move(inputs), editor, outputs);
     device.wait(clock_);
     for (OutputFile* file : outputs.plain) {
@@ -94,12 +66,55 @@ class JobRun {
     scene.opacities = {};
     scene.positions = {};
     if (!outputs.compressed.empty()) compress(scene, device, outputs.compressed);
-    if (!outputs.voxels.empty()) voxelize(scene, device, outputs.voxels, kernels);
+    if (!outputs.voxels.empty()) {
+      const VoxelOptions options = voxel_options(scene);
+      Octree octree = voxelize(scene, options, device, outputs.voxels[0].header->name(), kernels);
+      scene = {};
+      write_voxels(std::move(octree), outputs).rasterized = options;
+    }
     finish(outputs);
-    return report_;
   }
 
- private:
+  void run_on_voxels(const JobInput& input, const cpu::Kernels& kernels) {
+    JobOutputs outputs(job_);
+    if (!input.actions.empty() || !job_.actions.empty() || !outputs.plain.empty() ||
+        !outputs.compressed.empty()) {
+      throw Error(input.path +
+                  ": voxels hold no splats, so they take no action and give no PLY; name the "
+                  "scene that they were made from, or see splatkiln check and splatkiln query");
+    }
+    warn_of_idle_steps(outputs);
+    const Device cpu({DeviceRequest::Kind::kCpu}, {}, kernels,
+                     {[&](const DeviceChoice& choice) { report_.device = choice; }, warn_});
+    if (job_.device.kind != DeviceRequest::Kind::kCpu)
+      report_.device.reason = "fills, carve and mesh run on the CPU";
+    listener_.device_chosen(report_.device);
+    clock_.begin(Stage::kRead);
+    StoredVoxels stored = load_voxels(input.path, warn_);
+    report_.inputs.push_back({input.path, "voxel", stored.file_bytes, 0});
+    if (job_.sets_voxel_size && job_.voxels.size != stored.octree.voxel_size) {
+      throw Error(fmt::format(
+          "{}: its voxels have size {}, not {}; leave --voxel-size out, or voxelize the scene anew",
+          input.path, stored.octree.voxel_size, job_.voxels.size));
+    }
+    if (job_.voxels.opacity != VoxelOptions().opacity || job_.voxels.box ||
+        job_.voxelizes_dense_part) {
+      warn(input.path +
+           ": --voxel-opacity and --voxel-box do nothing to finished voxels; to change them, "
+           "voxelize the scene anew");
+    }
+    if (stored.octree.nodes.empty())
+      warn(input.path + ": no voxel is solid, so nothing will collide; voxelize the scene anew");
+    if (!outputs.voxels.empty()) write_voxels(std::move(stored.octree), outputs);
+    finish(outputs);
+  }
+
+  void warn_of_idle_steps(const JobOutputs& outputs) {
+    if (!outputs.voxels.empty() || (!job_.fills.any() && !job_.mesh)) return;
+    warn(scene_name(job_) +
+         ": fills, carve and mesh do nothing without voxels; add an output NAME.voxel.json");
+  }
+
   void warn(const std::string& message) {
     if (job_.strict) throw Error(message + " (an error under --strict: nothing was written)");
     report_.warnings.push_back(message);
@@ -219,10 +234,8 @@ class JobRun {
     return options;
   }
 
-  void voxelize(const Scene& scene, Device& device, const std::vector<JobOutputs::VoxelPair>& pairs,
-                const cpu::Kernels& kernels) {
-    const std::string& name = pairs.front().header->name();
-    const VoxelOptions options = voxel_options(scene);
+  Octree voxelize(const Scene& scene, const VoxelOptions& options, Device& device,
+                  const std::string& name, const cpu::Kernels& kernels) {
     Octree octree;
     try {
       device.run(clock_, [&](Backend& backend) {
@@ -234,15 +247,18 @@ class JobRun {
                                    scene_name(job_), options.size, error.what(),
                                    advise_on_voxels(scene.splats.span(), options, kernels).text()));
     }
-    report_.voxels = {options, octree.depth, octree.nodes.size(), octree.mixed_blocks.size()};
     if (octree.nodes.empty()) {
       warn(
           fmt::format("{}: no voxel is solid, so nothing will collide; lower --voxel-opacity (now "
                       "{}), or change --voxel-size (now {}){}",
                       name, options.opacity, options.size, options.box ? " or --voxel-box" : ""));
     }
-    clock_.begin(Stage::kWrite);
-    for (const auto& pair : pairs) write_voxels(octree, *pair.header, *pair.data);
+    return octree;
+  }
+
+  Report::Voxels& write_voxels(Octree octree, const JobOutputs& outputs) {
+    return report_.voxels.emplace(
+        write_voxel_outputs(std::move(octree), scene_name(job_), job_, outputs, clock_, warn_));
   }
 
   void finish(JobOutputs& outputs) {
@@ -263,6 +279,7 @@ class JobRun {
   JobListener& listener_;
   Report report_;
   StageClock clock_;
+  const Warn warn_ = [this](const std::string& message) { warn(message); };
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "analysis/demo_scene.hpp"
+#include "collision/fills.hpp"
+#include "collision/mesh.hpp"
 #include "core/progress.hpp"
 #include "core/voxel_grid.hpp"
 #include "edit/actions.hpp"
@@ -22,16 +24,19 @@ struct JobInput {
 };
 
 struct Job {
-  std::vector<JobInput> inputs;      // merged in this order
+  std::vector<JobInput> inputs;      // merged in this order; or one .voxel.json
   std::optional<DemoOptions> demo;   // in place of inputs
   int level = 0;                     // of streamed inputs; -1 is the coarsest
   Actions actions;                   // on the merged scene
-  Double3 seed{};                    // for -C
+  Double3 seed{};                    // for -C, the external fill and the carve
   std::vector<std::string> outputs;  // each one's suffix picks its format; "null" is none
   PlyLayout ply_layout = PlyLayout::kUsual;
   std::string report_path;  // empty for none
   VoxelOptions voxels;
   bool voxelizes_dense_part = false;  // in place of the options' box
+  bool sets_voxel_size = false;
+  FillOptions fills;
+  std::optional<MeshShape> mesh;
   DeviceRequest device;
   int threads = 0;   // 0 for all cores
   std::string simd;  // empty for the fastest

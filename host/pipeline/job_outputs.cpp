@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/voxel_names.hpp"
 
 namespace splatkiln {
 namespace {
@@ -11,6 +12,11 @@ namespace {
 [[noreturn]] void refuse_output(const std::string& name, const std::string& lower) {
   constexpr std::string_view kOurs =
       "end the output's name with .compressed.ply, .voxel.json or .ply";
+  if (lower.ends_with(".collision.glb")) {
+    throw Error(fmt::format(
+        "{}: a mesh is written beside its voxels; name a .voxel.json, and add --collision-mesh",
+        name));
+  }
   for (const char* suffix :
        {".sog", "lod-meta.json", "meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {
     if (!lower.ends_with(suffix)) continue;
@@ -24,7 +30,6 @@ namespace {
 }  // namespace
 
 JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
-  constexpr std::string_view kVoxelSuffix = ".voxel.json";
   for (const std::string& name : job.outputs) {
     const std::string lower = lower_case(name);
     if (lower == "null") continue;
@@ -33,9 +38,8 @@ JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
     } else if (lower.ends_with(".ply")) {
       plain.push_back(&set.add(name));
     } else if (lower.ends_with(kVoxelSuffix)) {
-      OutputFile& header = set.add_header(name);
-      voxels.push_back(
-          {&header, &set.add(name.substr(0, name.size() - kVoxelSuffix.size()) + ".voxel.bin")});
+      voxels.push_back({&set.add_header(name), &set.add(companion_of(name)),
+                        job.mesh ? &set.add(companion_of(name, ".collision.glb")) : nullptr});
     } else {
       refuse_output(name, lower);
     }

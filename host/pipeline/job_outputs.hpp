@@ -9,9 +9,10 @@ namespace splatkiln {
 
 // A job's output files by format, all checked and open before the work starts.
 struct JobOutputs {
-  struct VoxelPair {
+  struct VoxelFiles {
     OutputFile* header;
     OutputFile* data;
+    OutputFile* mesh;  // null if none was asked for
   };
 
   explicit JobOutputs(const Job& job);
@@ -19,7 +20,7 @@ struct JobOutputs {
   OutputSet set;
   std::vector<OutputFile*> plain;
   std::vector<OutputFile*> compressed;
-  std::vector<VoxelPair> voxels;
+  std::vector<VoxelFiles> voxels;
   OutputFile* report = nullptr;
 };
 

@@ -27,6 +27,30 @@ Json splats_json(const Report& report) {
           {"sh_degree", report.sh_degree}};
 }
 
+Json box_json(const Box<double>& box) { return {{"min", box.min}, {"max", box.max}}; }
+
+Json voxels_json(const Report::Voxels& voxels) {
+  Json json{{"size", voxels.size}};
+  if (voxels.rasterized) json["opacity"] = voxels.rasterized->opacity;
+  if (voxels.rasterized && voxels.rasterized->box) json["box"] = box_json(*voxels.rasterized->box);
+  const FillOptions& fills = voxels.fills;
+  if (fills.external_fill) json["external_fill"] = *fills.external_fill;
+  if (fills.floor_fill) json["floor_fill"] = *fills.floor_fill;
+  if (fills.carve)
+    json["carve"] = {{"height", fills.carve->height}, {"radius", fills.carve->radius}};
+  if (fills.external_fill || fills.carve) json["seed"] = voxels.seed;
+  json["grid"] = box_json(voxels.grid_bounds);
+  json["tree_depth"] = voxels.depth;
+  json["nodes"] = voxels.nodes;
+  json["mixed_blocks"] = voxels.mixed_blocks;
+  if (voxels.mesh) {
+    json["mesh"] = {{"shape", voxels.mesh->shape == MeshShape::kFaces ? "faces" : "smooth"},
+                    {"vertices", voxels.mesh->vertices},
+                    {"triangles", voxels.mesh->triangles}};
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string to_json(const Report& report) {
@@ -46,16 +70,7 @@ std::string to_json(const Report& report) {
                               {"bytes", input.bytes},
                               {"splats", input.splats}});
   }
-  if (report.voxels) {
-    json["voxels"] = {{"size", report.voxels->options.size},
-                      {"opacity", report.voxels->options.opacity},
-                      {"tree_depth", report.voxels->depth},
-                      {"nodes", report.voxels->nodes},
-                      {"mixed_blocks", report.voxels->mixed_blocks}};
-    if (const auto& box = report.voxels->options.box) {
-      json["voxels"]["box"] = {{"min", box->min}, {"max", box->max}};
-    }
-  }
+  if (report.voxels) json["voxels"] = voxels_json(*report.voxels);
   json["outputs"] = Json::array();
   for (const Report::Output& output : report.outputs) {
     json["outputs"].push_back({{"path", output.path}, {"bytes", output.bytes}});

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "collision/fills.hpp"
+#include "collision/mesh.hpp"
 #include "core/progress.hpp"
 #include "core/scene.hpp"
 #include "pipeline/device.hpp"
@@ -23,11 +25,21 @@ struct Report {
     std::string path;
     uint64_t bytes = 0;
   };
+  struct Mesh {
+    MeshShape shape;
+    uint64_t vertices;
+    uint64_t triangles;
+  };
   struct Voxels {
-    VoxelOptions options;
+    double size = 0;
+    Box<double> grid_bounds;
     int depth = 0;
     uint64_t nodes = 0;
     uint64_t mixed_blocks = 0;
+    FillOptions fills;
+    Double3 seed{};
+    std::optional<Mesh> mesh = std::nullopt;
+    std::optional<VoxelOptions> rasterized = std::nullopt;  // unless they were read
   };
 
   DeviceChoice device;

@@ -144,7 +144,11 @@ TEST(Arguments, NameWhatIsWrong) {
                                  "-L 0,1",
                                  "--decimate 50%",
                                  "--tag-lod 1",
-                                 "--voxel-carve",
+                                 "--voxel-carve 1.6",
+                                 "--voxel-carve -1,0.2",
+                                 "--voxel-floor-fill -1",
+                                 "--voxel-external-fill=wide",
+                                 "--collision-mesh=round",
                                  "--splats 5",
                                  "--json",
                                  "--report"}) {

@@ -111,7 +111,7 @@ TEST_F(Jobs, ClipTheVoxelsButNotTheScene) {
   EXPECT_LT(json::parse(load("a.voxel.json"))["sceneBounds"]["max"][0], 3);
 
   job.voxelizes_dense_part = false;
-  job.voxels.box = report.voxels.value().options.box;
+  job.voxels.box = report.voxels.value().rasterized.value().box;
   run(splats, {"b.voxel.json"});
   EXPECT_EQ(load("a.voxel.json") + load("a.voxel.bin"), load("b.voxel.json") + load("b.voxel.bin"));
 }

@@ -1,0 +1,15 @@
+// The options of fills, meshes and queries.
+#pragma once
+
+#include <vector>
+
+#include "cli/option_table.hpp"
+#include "pipeline/job.hpp"
+#include "pipeline/query.hpp"
+
+namespace splatkiln::cli {
+
+void add_collision_options(OptionTable& table, Job& job);
+void add_query_options(OptionTable& table, std::vector<Query>& queries, Outside& outside);
+
+}  // namespace splatkiln::cli

@@ -1,0 +1,160 @@
+#include "collision/spread.hpp"
+
+#include <algorithm>
+#include <memory_resource>
+#include <span>
+
+namespace splatkiln {
+namespace {
+
+// The union of a set's copies, moved along one axis by each distance from `least` to `most`. It
+// goes top-down: a cube carries the cubes of its own size and line that can reach it.
+class Spreader {
+ public:
+  Spreader(const VoxelSet& set, int axis, int32_t least, int32_t most, const VoxelBox& new_grid)
+      : set_(set), axis_(axis), least_(least), most_(most), new_grid_(new_grid) {}
+
+  [[nodiscard]] VoxelSet run() const {
+    const std::array sources{Source{set_.top.corner[axis_], &set_.root}};
+    return {new_grid_, set_.top, branch(set_.top, sources)};
+  }
+
+ private:
+  struct Source {
+    int32_t start;
+    const Region* region;
+  };
+  struct Range {
+    int32_t first;
+    int32_t last;
+  };
+
+  [[nodiscard]] Range part_in(const VoxelBox& grid, int32_t start, int32_t side) const {
+    return {std::max(start, grid.min[axis_]), std::min(start + side - 1, grid.max[axis_])};
+  }
+
+  [[nodiscard]] Region branch(const Place& place, std::span<const Source> sources) const {
+    return branch_in(new_grid_, place, [&](uint32_t octant, const Place& child) {
+      return fill(child, octant, sources);
+    });
+  }
+
+  [[nodiscard]] Region fill(const Place& place, uint32_t octant,
+                            std::span<const Source> parents) const {
+    std::array<Source, 32> room;
+    std::pmr::monotonic_buffer_resource memory(room.data(), sizeof room);
+    std::pmr::vector<Source> sources(&memory);
+    sources.reserve(2 * parents.size());
+
+    const Range own = part_in(new_grid_, place.corner[axis_], place.side());
+    int32_t first_uncovered = own.first;
+    for (const Source& parent : parents) {
+      for (uint32_t half = 0; half < 2; ++half) {
+        const Region& region = parent.region->child((octant & ~(1U << axis_)) | half << axis_);
+        if (region.is_empty()) continue;
+        const int32_t start = parent.start + static_cast<int32_t>(half) * place.side();
+        const auto [first, last] = part_in(set_.grid, start, place.side());
+        if (first > last || last + most_ < own.first || first + least_ > own.last) continue;
+        if (region.is_full() && first + least_ <= first_uncovered)
+          first_uncovered = last + most_ + 1;
+        if (first_uncovered > own.last) return Region::full();
+        sources.push_back({start, &region});
+      }
+    }
+    if (sources.empty()) return {};
+    return place.level == 0 ? leaf(place, sources) : branch(place, sources);
+  }
+
+  [[nodiscard]] Region leaf(const Place& place, std::span<const Source> sources) const {
+    constexpr int kFarthest = Brick::kSide - 1;
+    Brick sum;
+    // Those that reach every voxel of the line are spread together.
+    Brick near;
+    for (const Source& source : sources) {
+      const int32_t offset = source.start - place.corner[axis_];
+      if (source.region->is_full()) {
+        const auto [first, last] = part_in(set_.grid, source.start, Brick::kSide);
+        VoxelBox slab = place.box();
+        slab.min[axis_] = first + least_;
+        slab.max[axis_] = last + most_;
+        sum |= place.brick_of(slab);
+      } else if (offset + least_ <= -kFarthest && offset + most_ >= kFarthest) {
+        near |= source.region->brick();
+      } else {
+        sum.add_spread(source.region->brick(), axis_, offset + least_, offset + most_);
+      }
+    }
+    if (!near.is_empty()) sum.add_spread(near, axis_, -kFarthest, kFarthest);
+    return leaf_in(new_grid_, place, sum);
+  }
+
+  const VoxelSet& set_;
+  int axis_;
+  int32_t least_;
+  int32_t most_;
+  VoxelBox new_grid_;
+};
+
+struct Shaded {
+  Region region;
+  Region shade;  // the region's top layer, repeated at every height
+};
+
+// The shade is the same at every height, so an empty cube shares it and costs nothing.
+Shaded shade_upward(const Region& own, const Region& shade, const Place& place) {
+  if (shade.is_full() || own.is_empty()) return {shade, shade};
+  if (own.is_full()) return {own, own};
+  if (place.level == 0) {
+    Brick region = shade.brick();
+    region.add_spread(own.brick(), 1, 0, Brick::kSide);
+    Brick top;
+    top.add_spread(region, 1, -Brick::kSide, 0);
+    return {Region::of(region), Region::of(top)};
+  }
+  constexpr uint32_t kUpper = 2;
+  Region::Children regions;
+  Region::Children shades;
+  for_each_octant(place, [&](uint32_t lower) {
+    if ((lower & kUpper) != 0) return;
+    const uint32_t upper = lower | kUpper;
+    const Shaded below = shade_upward(own.child(lower), shade.child(lower), place.child(lower));
+    const Shaded above = shade_upward(own.child(upper), below.shade, place.child(upper));
+    regions[lower] = below.region;
+    regions[upper] = above.region;
+    shades[lower] = shades[upper] = above.shade;
+  });
+  return {Region::of(std::move(regions)), Region::of(std::move(shades))};
+}
+
+}  // namespace
+
+VoxelSet dilated(VoxelSet set, const Reach& reach) {
+  // A longer first step would find the inside of its result brick by brick. After it, full cubes
+  // stand for the inside, and the steps can grow with them.
+  constexpr int32_t kFirstStep = 64;
+  for (const int axis : {1, 2, 0}) {
+    const int32_t whole =
+        std::min(axis == 1 ? reach.up : reach.across, set.grid.max[axis] - set.grid.min[axis]);
+    for (int32_t done = 0, step = 0; done < whole; done += step) {
+      step = std::min(whole - done, std::max(kFirstStep, 2 * done));
+      set = Spreader(set, axis, -step, step, set.grid).run();
+    }
+  }
+  return set;
+}
+
+VoxelSet with_all_above(const VoxelSet& set) {
+  return cropped({set.grid, set.top, shade_upward(set.root, {}, set.top).region}, set.grid);
+}
+
+VoxelSet moved_to_origin(VoxelSet set) {
+  for (int axis = 0; axis < 3; ++axis) {
+    Int3 move{};
+    move[axis] = -set.grid.min[axis];
+    if (move[axis] != 0)
+      set = Spreader(set, axis, move[axis], move[axis], moved(set.grid, move)).run();
+  }
+  return set;
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,34 @@
+// A VoxelSet with its place in the world, and the way from an Octree to it and back.
+#pragma once
+
+#include "collision/voxel_set.hpp"
+#include "core/voxel_grid.hpp"
+
+namespace splatkiln {
+
+struct WorldVoxels {
+  VoxelSet solid;      // its grid is whole blocks
+  Box<double> bounds;  // of that grid
+  Box<double> scene_bounds;
+  double voxel_size = 0;
+
+  // A point outside the grid gives a voxel just outside it.
+  [[nodiscard]] Int3 voxel_at(const Double3& point) const;
+  [[nodiscard]] Double3 centre_of(const Int3& voxel) const;
+
+  // To the blocks that `box` touches.
+  void crop(const VoxelBox& box);
+};
+
+// The octree's voxels in the uncropped grid that its scene had, with `padding` on each side. Throws
+// LimitError if that is too wide.
+WorldVoxels in_scene_grid(const Octree& octree, const Double3& padding);
+
+// Throws LimitError if the format cannot hold the voxels.
+Octree to_octree(const WorldVoxels& voxels);
+
+// The one right encoding of a tree that may reach beyond its grid, or not cover it.
+// `turns` takes it from the PLY frame to the world frame.
+Octree encoded_anew(const Octree& octree, bool turns);
+
+}  // namespace splatkiln
