@@ -14,11 +14,13 @@ if(SPLATKILN_SANITIZE)
 endif()
 
 add_library(splatkiln_test_support STATIC
-  support/files.cpp support/obvious_compress.cpp support/obvious_voxels.cpp
-  support/sample_files.cpp support/scenes.cpp)
+  support/dense_voxels.cpp support/files.cpp support/meshes.cpp support/obvious_compress.cpp
+  support/obvious_voxels.cpp support/sample_files.cpp support/scenes.cpp)
 target_include_directories(splatkiln_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(splatkiln_test_support
-  PUBLIC splatkiln_formats GTest::gmock nlohmann_json::nlohmann_json PRIVATE PkgConfig::codecs PkgConfig::libzip)
+  PUBLIC splatkiln_collision splatkiln_formats GTest::gmock nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::codecs PkgConfig::libzip)
+set_source_files_properties(support/dense_voxels.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_subdirectory(fuzz)
 
 function(splatkiln_add_suite name)
@@ -45,24 +47,25 @@ endif()
 
 splatkiln_add_suite(reader_test
   SOURCES formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
-          formats/sog_source_test.cpp pipeline/load_scene_test.cpp
+          formats/sog_source_test.cpp formats/stored_files_test.cpp pipeline/load_scene_test.cpp
   LIBRARIES splatkiln_pipeline)
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/demo_test.cpp analysis/dense_part_test.cpp bench/bench_test.cpp
-          cli/arguments_test.cpp cli/console_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
+          cli/arguments_test.cpp cli/console_test.cpp collision/fills_test.cpp
+          collision/mesh_test.cpp collision/queries_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
           core/system_limits_test.cpp edit/transform_test.cpp formats/output_set_test.cpp
           pipeline/actions_test.cpp pipeline/job_test.cpp
   LIBRARIES splatkiln_cli ${runnable_cuda})
 
 splatkiln_add_suite(end_to_end_test
-  SOURCES end_to_end/command_test.cpp end_to_end/program.cpp end_to_end/real_scenes_test.cpp
-          end_to_end/reference_test.cpp
+  SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp end_to_end/program.cpp
+          end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_cpu)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_project)
 target_compile_definitions(end_to_end_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" SHARED_FOLDER="${beside_project}/shared"
-  KILL_AT_RENAME_LIBRARY="$<TARGET_FILE:kill_at_rename>")
+  VIEWER_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/viewer" KILL_AT_RENAME_LIBRARY="$<TARGET_FILE:kill_at_rename>")
 add_library(kill_at_rename MODULE end_to_end/kill_at_rename.cpp)
 add_dependencies(end_to_end_test splatkiln kill_at_rename)
 

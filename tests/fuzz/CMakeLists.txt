@@ -8,7 +8,7 @@ endif()
 
 target_compile_options(splatkiln_formats PRIVATE -fsanitize=fuzzer-no-link)
 add_custom_target(fuzzers)
-foreach(reader ply sog lod spz splat ksplat glb)
+foreach(reader ply sog lod spz splat ksplat glb voxel)
   add_executable(fuzz_${reader} reader_fuzzer.cpp)
   target_compile_definitions(fuzz_${reader} PRIVATE FUZZED_READER="${reader}")
   target_link_libraries(fuzz_${reader} PRIVATE splatkiln_test_support -fsanitize=fuzzer)

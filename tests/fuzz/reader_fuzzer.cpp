@@ -1,6 +1,10 @@
 // A libFuzzer target for the reader that FUZZED_READER names. It seeds itself with the sample
 // files. An input's first byte picks one file of one sample, and the rest takes that file's place.
+#include "collision/queries.hpp"
+#include "formats/compressed_ply_check.hpp"
 #include "formats/open_scene.hpp"
+#include "formats/voxel_reader.hpp"
+#include "support/dense_voxels.hpp"
 #include "support/files.hpp"
 #include "support/sample_files.hpp"
 
@@ -13,10 +17,36 @@ struct Target {
   std::string bytes;
 };
 
+std::vector<Sample> samples() {
+  std::vector<Sample> found = all_samples();
+  Random random(1);
+  for (const std::string version : {"1.0", "1.1", "1.2"}) {
+    VoxelFiles files(random_dense(random, 5).octree());
+    files.header["version"] = version;
+    found.push_back({"voxel",
+                     version + ".voxel.json",
+                     {{version + ".voxel.json", files.header.dump()},
+                      {version + ".voxel.bin", bytes_of(files.words)}}});
+  }
+  return found;
+}
+
+void use_voxels(const std::string& path) {
+  const StoredVoxels stored = read_voxels(path);
+  const Box<double>& grid = stored.octree.grid_bounds;
+  const Collider collider(stored.octree, Outside::kEmpty);
+  if (const auto hit = collider.cast(grid.min, {1, 2, 3}, kInfinity))
+    static_cast<void>(collider.push_out({hit->point, 0.5, 0.2}));
+  // A valid header can ask for any amount of work.
+  if (stored.octree.depth > 6) return;
+  const Octree mended = encoded_anew(stored.octree, stored.is_in_ply_frame);
+  to_octree(in_scene_grid(mended, {}));
+}
+
 class Fuzzer {
  public:
   Fuzzer() {
-    for (const Sample& sample : all_samples()) {
+    for (const Sample& sample : samples()) {
       if (sample.reader != FUZZED_READER) continue;
       save_files(sample.files, folder_.path());
       for (const auto& [name, bytes] : sample.files) {
@@ -35,7 +65,11 @@ class Fuzzer {
     const Target& target = targets_[input[0] % targets_.size()];
     save_files({{target.name, bytes_of(input.subspan(1))}}, folder_.path());
     // Any other exception, or what a sanitizer finds, ends the run.
-    error_of([&] { read_both_ends(*open_scene(target.scene)); });
+    if (target.scene.ends_with(".ply")) error_of([&] { check_compressed_ply(target.scene); });
+    error_of([&] {
+      target.scene.ends_with(".voxel.json") ? use_voxels(target.scene)
+                                            : read_both_ends(*open_scene(target.scene));
+    });
     save_files({{target.name, target.bytes}}, folder_.path());
   }
 

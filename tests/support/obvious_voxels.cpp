@@ -59,6 +59,18 @@ Encoding breadth_first(std::vector<Voxel> voxels, int depth) {
 
 }  // namespace
 
+Octree obvious_tree(const std::vector<Voxel>& solid, int depth) {
+  const Encoding encoding = solid.empty() ? Encoding{} : breadth_first(solid, depth);
+  Octree octree;
+  octree.depth = depth;
+  octree.interior_nodes = encoding.interior;
+  octree.nodes = HostArray<uint32_t>(encoding.nodes.size());
+  octree.mixed_blocks = HostArray<uint64_t>(encoding.masks.size());
+  std::copy(encoding.nodes.begin(), encoding.nodes.end(), octree.nodes.data());
+  std::copy(encoding.masks.begin(), encoding.masks.end(), octree.mixed_blocks.data());
+  return octree;
+}
+
 VoxelGrid grid_for(const Splats& splats, const VoxelOptions& options) {
   Box<double> bounds;
   for (const Splat& splat : splats) bounds = Enclose()(bounds, world_bounds(splat));
@@ -121,18 +133,18 @@ testing::AssertionResult encodes(const Octree& octree, const Voxels& solid, cons
     while (!solid.empty() && end - first > 1 << depth) ++depth;
     for (Voxel& voxel : shifted) voxel[axis] -= 4 * first;
   }
-  const Encoding expected = solid.empty() ? Encoding{} : breadth_first(shifted, depth);
-  if (octree.depth != depth || octree.interior_nodes != expected.interior) {
+  const Octree expected = obvious_tree(shifted, depth);
+  if (octree.depth != depth || octree.interior_nodes != expected.interior_nodes) {
     return testing::AssertionFailure()
            << "depth " << octree.depth << " and " << octree.interior_nodes
-           << " interior nodes, not " << depth << " and " << expected.interior;
+           << " interior nodes, not " << depth << " and " << expected.interior_nodes;
   }
   if (octree.scene_bounds.min != grid.scene_bounds.min ||
       octree.scene_bounds.max != grid.scene_bounds.max) {
     return testing::AssertionFailure() << "wrong scene bounds";
   }
   return same_bytes(bytes_of(octree.nodes) + bytes_of(octree.mixed_blocks),
-                    bytes_of(expected.nodes) + bytes_of(expected.masks));
+                    bytes_of(expected.nodes) + bytes_of(expected.mixed_blocks));
 }
 
 bool is_solid_at(const Octree& octree, const Double3& point) {

@@ -19,6 +19,9 @@ VoxelGrid grid_for(const Splats& splats, const VoxelOptions& options);
 Voxels obvious_rasterize(const Splats& splats, const VoxelGrid& grid, double solid_opacity);
 Voxels obvious_cleanup(const Voxels& solid);
 
+// The arrays alone, without bounds. The voxels are counted from the root's corner.
+Octree obvious_tree(const std::vector<Voxel>& solid, int depth);
+
 // Whether `octree` is the one right encoding of these voxels, cropped.
 testing::AssertionResult encodes(const Octree& octree, const Voxels& solid, const VoxelGrid& grid);
 

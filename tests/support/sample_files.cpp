@@ -274,6 +274,22 @@ Files SogFiles::files(const std::string& prefix) const {
   return all;
 }
 
+VoxelFiles::VoxelFiles(const Octree& octree)
+    : header{{"version", "1.1"},
+             {"gridBounds", {{"min", octree.grid_bounds.min}, {"max", octree.grid_bounds.max}}},
+             {"sceneBounds", {{"min", octree.scene_bounds.min}, {"max", octree.scene_bounds.max}}},
+             {"voxelResolution", octree.voxel_size},
+             {"leafSize", 4},
+             {"treeDepth", octree.depth},
+             {"numInteriorNodes", octree.interior_nodes},
+             {"numMixedLeaves", octree.mixed_blocks.size()},
+             {"nodeCount", octree.nodes.size()},
+             {"leafDataCount", 2 * octree.mixed_blocks.size()}},
+      words(octree.nodes.span().begin(), octree.nodes.span().end()) {
+  for (const uint64_t mask : octree.mixed_blocks.span())
+    words.insert(words.end(), {static_cast<uint32_t>(mask), static_cast<uint32_t>(mask >> 32)});
+}
+
 Files streamed_sog() {
   Files files{{"lod-meta.json",
                R"({"lodLevels": 2, "counts": [50, 7], "comments": ["streamed"], "environment": null,

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/voxel_grid.hpp"
+
 namespace splatkiln::test {
 
 // From a relative path to its bytes.
@@ -66,6 +68,13 @@ struct SogFiles {
 
   nlohmann::json meta;
   std::map<std::string, Image> images;
+};
+
+struct VoxelFiles {
+  explicit VoxelFiles(const Octree& octree);
+
+  nlohmann::json header;
+  std::vector<uint32_t> words;
 };
 
 // Level 0 is b/ and then a/, with 20 and 30 splats; level 1 is c/, with 7.
