@@ -115,6 +115,13 @@ Box<double> crowded_centres(const std::vector<Sample>& samples, const Double3& m
 
 }  // namespace
 
+Box<double> centre_bounds(std::span<const Splat> splats) {
+  Box<double> bounds;
+  for (const Splat& splat : splats)
+    bounds = Enclose()(bounds, {world_position(splat), world_position(splat)});
+  return bounds;
+}
+
 DensePart find_dense_part(std::span<const Splat> splats) {
   std::vector<Sample> samples = sample_splats(splats, kFaintLogit);
   if (samples.empty()) samples = sample_splats(splats, -std::numeric_limits<float>::infinity());

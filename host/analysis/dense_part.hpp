@@ -15,4 +15,6 @@ struct DensePart {
 // `splats` must not be empty.
 DensePart find_dense_part(std::span<const Splat> splats);
 
+Box<double> centre_bounds(std::span<const Splat> splats);
+
 }  // namespace splatkiln

@@ -1,5 +1,5 @@
 splatkiln_add_layer(splatkiln_cli action_values.cpp arguments.cpp collision_values.cpp console.cpp
-                    help.cpp option_table.cpp option_values.cpp signals.cpp)
+                    help.cpp option_table.cpp option_values.cpp signals.cpp subcommands.cpp)
 target_link_libraries(splatkiln_cli PUBLIC splatkiln_bench)
 
 add_executable(splatkiln main.cpp)

@@ -7,6 +7,7 @@
 #include "cli/action_values.hpp"
 #include "cli/collision_values.hpp"
 #include "cli/option_values.hpp"
+#include "cli/subcommands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -38,35 +39,38 @@ constexpr std::array<std::pair<const char*, const char*>, 5> kRefused{
      {"dof-samples", "render images"},
      {"motion-samples", "render images"}}};
 
-enum class Subcommand { kNone, kDemo, kBench, kCheck, kQuery };
-
-constexpr std::array<std::pair<std::string_view, Subcommand>, 4> kSubcommands{
-    {{"demo", Subcommand::kDemo},
-     {"bench", Subcommand::kBench},
-     {"check", Subcommand::kCheck},
-     {"query", Subcommand::kQuery}}};
+// In cubic units: a cube of 20 cm.
+constexpr double kPublishedIsland = 0.008;
 
 class Parser {
  public:
   explicit Parser(Subcommand subcommand) : subcommand_(subcommand) {
     add_switch("q,quiet", command_.quiet);
     add_switch("h,help", help_);
-    if (subcommand == Subcommand::kQuery)
-      add_query_options(table_, command_.queries, command_.outside);
-    if (subcommand == Subcommand::kCheck || subcommand == Subcommand::kQuery) return;
-    add_general_options();
-    add_voxel_options();
-    add_device_options();
-    if (subcommand != Subcommand::kNone) add_demo_options();
-    if (subcommand == Subcommand::kBench) {
-      add_bench_options();
-    } else {
-      add_output_options();
-      add_collision_options(table_, job_);
-      add_reference_options();
-      add_action_options(table_, [this](std::string_view option, const Action& action) {
-        take_action(option, action);
-      });
+    switch (subcommand) {
+      case Subcommand::kQuery: add_query_options(table_, command_.queries, command_.outside); break;
+      case Subcommand::kCheck:
+        add_switch("walk", command_.checks_walk);
+        add_switch("json", job_.prints_json);
+        add_seed_option();
+        add_walk_check_options();
+        break;
+      case Subcommand::kBench:
+        add_general_options();
+        add_voxel_options();
+        add_demo_options();
+        add_bench_options();
+        break;
+      case Subcommand::kInspect: set_up_inspect(); break;
+      case Subcommand::kPreview:
+        job_.kind = Job::Kind::kPreview;
+        add_scene_options();
+        add_output_options();
+        add_walk_check_options();
+        break;
+      case Subcommand::kPublish: set_up_publish(); break;
+      case Subcommand::kDemo: add_demo_options(); [[fallthrough]];
+      case Subcommand::kNone: add_convert_options();
     }
   }
 
@@ -76,13 +80,19 @@ class Parser {
       follows_output_ = false;
     });
     job_.device.gpu_memory = gpu_memory_;
+    if (job_.fills.walk && !sets_seed_) job_.seed = std::nullopt;
+    if (subcommand_ == Subcommand::kBench && !job_.inputs.empty() && shapes_demo_)
+      throw Error("--splats and --seed shape the demo scene; leave them out, or name no scene");
+    if (subcommand_ == Subcommand::kCheck && !command_.checks_walk &&
+        (sets_seed_ || job_.fills.walk || job_.least_area != kLeastWalkableArea))
+      throw Error("--seed-pos, --voxel-walk and --min-area tune the walk check; add --walk");
     job_.ply_layout = inria_           ? PlyLayout::kInria
                       : logit_opacity_ ? PlyLayout::kLogitOpacity
                                        : PlyLayout::kUsual;
     command_.action = help_        ? Command::Action::kShowHelp
                       : version_   ? Command::Action::kShowVersion
                       : list_gpus_ ? Command::Action::kListGpus
-                                   : assign_files();
+                                   : assign_files(subcommand_, command_);
     return command_;
   }
 
@@ -91,7 +101,61 @@ class Parser {
     table_.add_switch(names, [&state](bool is_on) { state = is_on; });
   }
 
+  void add_scene_options() {
+    add_general_options();
+    add_action_options(table_, [this](std::string_view option, const Action& action) {
+      take_action(option, action);
+    });
+    add_seed_option();
+  }
+
+  void add_convert_options() {
+    add_scene_options();
+    add_voxel_options();
+    add_output_options();
+    add_collision_options(table_, job_);
+    add_reference_options();
+  }
+
+  void add_walk_check_options() {
+    job_.seed = std::nullopt;
+    add_walk_option(table_, job_);
+    add_area_option(table_, job_);
+  }
+
+  void set_up_inspect() {
+    job_.kind = Job::Kind::kInspect;
+    add_scene_options();
+    table_.add_value("voxel-size",
+                     [this](Text text) { job_.voxels.size = parse_voxel_size(text); });
+    add_switch("json", job_.prints_json);
+    table_.add_value("ceiling-height", [this](Text text) {
+      job_.ceiling_height = finite_number(text);
+      if (job_.ceiling_height <= 0)
+        refuse_value("--ceiling-height", text, "metres above 0, such as 2.6");
+    });
+  }
+
+  void set_up_publish() {
+    job_.kind = Job::Kind::kPublish;
+    job_.voxelizes_dense_part = true;
+    job_.seed = std::nullopt;
+    job_.fills.walk = Walker();
+    job_.fills.least_island = kPublishedIsland;
+    add_convert_options();
+    add_area_option(table_, job_);
+  }
+
+  void add_seed_option() {
+    table_.add_value("seed-pos", [this](Text text) {
+      job_.seed = lower_case(text) == "auto" ? std::nullopt
+                                             : std::optional(parse_point("--seed-pos", text));
+      sets_seed_ = true;
+    });
+  }
+
   void add_general_options() {
+    add_device_options();
     add_switch("w,overwrite", job_.overwrite);
     add_switch("verbose", command_.verbose);
     table_.add_switch("tty", [this](bool is_on) { command_.is_terminal = is_on; });
@@ -112,8 +176,6 @@ class Parser {
       if (name.empty()) refuse_value("--report", name, "a file name");
       job_.report_path = name;
     });
-    table_.add_value("seed-pos",
-                     [this](Text text) { job_.seed = parse_point("--seed-pos", text); });
     add_switch("strict", job_.strict);
     add_switch("ply-inria", inria_);
     add_switch("ply-logit-opacity", logit_opacity_);
@@ -139,7 +201,9 @@ class Parser {
                      [this](Text text) { job_.voxels.opacity = parse_voxel_opacity(text); });
     table_.add_value("voxel-box", [this](Text text) {
       job_.voxelizes_dense_part = lower_case(text) == "auto";
-      if (!job_.voxelizes_dense_part) job_.voxels.box = parse_voxel_box(text);
+      job_.voxels.box.reset();
+      if (!job_.voxelizes_dense_part && lower_case(text) != "all")
+        job_.voxels.box = parse_voxel_box(text);
     });
   }
 
@@ -176,7 +240,7 @@ class Parser {
       command_.bench.sweeps = true;
     });
     add_switch("sweep", command_.bench.sweeps);
-    add_switch("json", command_.prints_json);
+    add_switch("json", job_.prints_json);
   }
 
   void take_action(std::string_view option, const Action& action) {
@@ -190,44 +254,6 @@ class Parser {
     job_.inputs.back().actions.push_back(action);
   }
 
-  Command::Action assign_files() {
-    if (subcommand_ == Subcommand::kCheck) {
-      if (job_.inputs.empty())
-        throw Error("name the files, as in: splatkiln check scene.compressed.ply scene.voxel.json");
-      return Command::Action::kCheck;
-    }
-    if (subcommand_ == Subcommand::kQuery) {
-      if (job_.inputs.size() != 1 || command_.queries.empty()) {
-        throw Error(
-            "name one file and a --point, --ray, --sphere or --capsule, as in: splatkiln query "
-            "scene.voxel.json --ray 0,1,0,0,-1,0");
-      }
-      return Command::Action::kQuery;
-    }
-    if (subcommand_ == Subcommand::kDemo) {
-      for (const JobInput& file : std::exchange(job_.inputs, {})) job_.outputs.push_back(file.path);
-      if (job_.outputs.empty()) throw Error("name an output, as in: splatkiln demo demo.ply");
-      return Command::Action::kRunJob;
-    }
-    if (subcommand_ == Subcommand::kBench) {
-      if (!job_.inputs.empty() && shapes_demo_)
-        throw Error("--splats and --seed shape the demo scene; leave them out, or name no scene");
-      return Command::Action::kBench;
-    }
-    if (job_.outputs.empty() && !job_.inputs.empty()) {
-      job_.outputs.push_back(job_.inputs.back().path);
-      job_.actions = job_.inputs.back().actions;
-      job_.inputs.pop_back();
-    }
-    if (job_.inputs.empty()) {
-      throw Error(
-          "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply, or null "
-          "for no output; "
-          "see splatkiln --help");
-    }
-    return Command::Action::kRunJob;
-  }
-
   Subcommand subcommand_;
   OptionTable table_;
   Command command_;
@@ -235,6 +261,7 @@ class Parser {
   uint64_t gpu_memory_ = 0;
   bool follows_output_ = false;
   bool shapes_demo_ = false;
+  bool sets_seed_ = false;
   bool inria_ = false;
   bool logit_opacity_ = false;
   bool help_ = false;
@@ -245,11 +272,9 @@ class Parser {
 }  // namespace
 
 Command parse_arguments(std::vector<std::string> arguments) {
-  for (const auto& [name, subcommand] : kSubcommands) {
-    if (!arguments.empty() && arguments.front() == name)
-      return Parser(subcommand).parse({arguments.begin() + 1, arguments.end()});
-  }
-  return Parser(Subcommand::kNone).parse(std::move(arguments));
+  const Subcommand subcommand = subcommand_named(arguments.empty() ? "" : arguments.front());
+  if (subcommand != Subcommand::kNone) arguments.erase(arguments.begin());
+  return Parser(subcommand).parse(std::move(arguments));
 }
 
 }  // namespace splatkiln::cli

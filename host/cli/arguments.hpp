@@ -22,12 +22,12 @@ struct Command {
 
   // For bench, which takes its scenes and settings from the job.
   bench::Plan bench;
-  bool prints_json = false;
   std::string chart_path = "bench.svg";
 
   // For query. It and check take their files from the job's inputs.
   std::vector<Query> queries;
   Outside outside = Outside::kEmpty;
+  bool checks_walk = false;
 };
 
 // `arguments` excludes the program's name. Throws an Error for a wrong command line.

@@ -26,6 +26,23 @@ std::optional<Body> parse_body(Text text) {
   return Body{sizes[0], sizes[1]};
 }
 
+std::optional<Walker> parse_walker(Text text) {
+  if (text.empty()) return Walker();
+  if (finite_number(text) == 0) return std::nullopt;
+  constexpr std::string_view kExpected =
+      "height,radius,step, none below 0 and the step below the height, such as 1.7,0.2,0.3";
+  const std::vector<double> sizes = parse_numbers("--voxel-walk", text, 3, kExpected);
+  if (sizes[1] < 0 || sizes[2] < 0 || sizes[2] >= sizes[0])
+    refuse_value("--voxel-walk", text, kExpected);
+  return Walker{sizes[0], sizes[1], sizes[2]};
+}
+
+double parse_amount(std::string_view option, Text text, std::string_view expected) {
+  const std::optional<double> amount = finite_number(text);
+  if (!amount || *amount < 0) refuse_value(option, text, expected);
+  return *amount;
+}
+
 MeshShape parse_mesh_shape(Text text) {
   const std::string shape = lower_case(text);
   if (shape == "faces") return MeshShape::kFaces;
@@ -66,7 +83,22 @@ Capsule parse_capsule(std::string_view option, Text text, size_t count, std::str
 
 }  // namespace
 
+void add_walk_option(OptionTable& table, Job& job) {
+  table.add_optional("voxel-walk", {}, [&job](Text text) { job.fills.walk = parse_walker(text); });
+}
+
+void add_area_option(OptionTable& table, Job& job) {
+  table.add_value("min-area", [&job](Text text) {
+    job.least_area = parse_amount("--min-area", text, "an area of 0 or more, such as 20");
+  });
+}
+
 void add_collision_options(OptionTable& table, Job& job) {
+  add_walk_option(table, job);
+  table.add_value("voxel-min-island", [&job](Text text) {
+    job.fills.least_island =
+        parse_amount("--voxel-min-island", text, "a volume of 0 or more, such as 0.01");
+  });
   table.add_optional("voxel-external-fill", {}, [&job](Text text) {
     const double size = parse_fill_size("--voxel-external-fill", text);
     job.fills.external_fill = size > 0 ? std::optional(size) : std::nullopt;

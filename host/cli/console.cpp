@@ -100,6 +100,7 @@ void Console::summarize(const Report& report) {
           : fmt::format(": {} splat{}", report.splats_kept, report.splats_kept == 1 ? "" : "s");
   print_line(fmt::format("done{} in {:.2f} s, peak memory {}", splats, report.total_seconds,
                          size_text(report.peak_memory_bytes)));
+  std::fputs(advice_.c_str(), stream_);
 }
 
 }  // namespace splatkiln::cli

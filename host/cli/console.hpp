@@ -29,6 +29,8 @@ class Console : public JobListener {
   void note(const std::string& message) override;
   void detail(const std::string& message) override;
   void warn(const std::string& message) override;
+  // Held back until the summary.
+  void advise(const std::string& text) override { advice_ += text; }
   // To stdout. Throws an Error if that fails.
   void print(const std::string& text) override;
 
@@ -46,6 +48,7 @@ class Console : public JobListener {
   std::atomic<Stage> stage_ = Stage::kRead;
   std::atomic<double> done_ = 0;
   std::atomic<Clock::time_point> next_update_;
+  std::string advice_;
   std::mutex mutex_;
   bool bar_is_shown_ = false;
 };

@@ -37,7 +37,7 @@ void run_bench(const Command& command, Console& console) {
   OutputSet outputs(command.job.overwrite);
   OutputFile* chart = command.bench.sweeps ? &outputs.add(command.chart_path) : nullptr;
   const bench::Results results = bench::run(command.job, command.bench, scratch.path(), console);
-  console.print(command.prints_json ? to_json(results) : to_text(results));
+  console.print(command.job.prints_json ? to_json(results) : to_text(results));
   if (chart == nullptr) return;
   chart->write_text(0, to_svg(results));
   outputs.commit();
@@ -48,13 +48,11 @@ void run_bench(const Command& command, Console& console) {
 bool check_files(const Command& command, Console& console) {
   bool are_valid = true;
   for (const JobInput& file : command.job.inputs) {
-    try {
-      const std::string contents = check_file(file.path);
-      if (!command.quiet) console.print(on_one_line(file.path + ": valid: " + contents) + '\n');
-    } catch (const Error& error) {
-      console.fail(error.what());
-      are_valid = false;
-    }
+    const Verdict verdict = judge_file(file.path, command.job, command.checks_walk);
+    if (!command.quiet || command.job.prints_json) console.print(verdict.text);
+    if (verdict.failure.empty()) continue;
+    console.fail(verdict.failure);
+    are_valid = false;
   }
   return are_valid;
 }

@@ -110,7 +110,7 @@ Box<double> parse_voxel_box(const std::string& text) {
   Box<double> box;
   for (size_t i = 0; i < 6; ++i) {
     const auto number = fields.size() == 6 ? finite_number(fields[i]) : std::nullopt;
-    if (!number) refuse_value("--voxel-box", text, "six numbers x,y,z,X,Y,Z, or auto");
+    if (!number) refuse_value("--voxel-box", text, "six numbers x,y,z,X,Y,Z, auto or all");
     (i < 3 ? box.min : box.max)[i % 3] = *number;
   }
   for (int axis = 0; axis < 3; ++axis) {

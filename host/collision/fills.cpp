@@ -9,6 +9,8 @@
 #include "collision/components.hpp"
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
+#include "collision/walk_check.hpp"
+#include "collision/walk_space.hpp"
 
 namespace splatkiln {
 namespace {
@@ -17,8 +19,14 @@ namespace {
 // another enclosed one, has found a pocket.
 constexpr double kPocketFactor = 10;
 
+// The work grows with its square.
+constexpr double kWidestFill = 2048;
+
 Double3 padding_for(const FillOptions& options, double voxel_size) {
   const auto pad = [&](const std::optional<double>& size) {
+    if (size && *size / voxel_size > kWidestFill) {
+      throw LimitError(fmt::format("a fill of size {} is over {} voxels wide", *size, kWidestFill));
+    }
     return size ? (std::ceil(*size / voxel_size) + 1) * voxel_size : 0;
   };
   const double across = std::max(pad(options.external_fill), pad(options.floor_fill));
@@ -48,10 +56,11 @@ class Steps {
     if (has(filled, seed) && !has(solid_, seed)) {
       warn_(fmt::format(
           "--voxel-external-fill filled the seed's place {}, which a cube {:.3g} wide reaches from "
-          "the outside; if the seed is in a room, raise the size to close its opening; else {}",
+          "the outside; if the seed is in a room, raise the size to close its opening; {}",
           seed_text(), width(reach.across), enclosed_advice(filled)));
     }
     solid_ = std::move(filled);
+    is_cropped_ = true;
     voxels_.crop(open_part());
   }
 
@@ -75,9 +84,10 @@ class Steps {
     voxels_.crop(open_part());
   }
 
-  void crop_finally() {
-    const VoxelBox kept =
-        options_.external_fill || options_.floor_fill ? open_part() : bounds_of(solid_, Side::kIn);
+  void crop_finally(bool was_walked) {
+    const VoxelBox kept = options_.external_fill || options_.floor_fill || was_walked
+                              ? open_part()
+                              : bounds_of(solid_, Side::kIn);
     if (!kept.empty() && !contains(whole_blocks(kept), solid_.grid)) voxels_.crop(kept);
   }
 
@@ -142,11 +152,9 @@ class Steps {
     const VoxelBox bounds = bounds_of(reached, Side::kIn);
     std::optional<Int3> nearest;
     for (int face = 0; face < 6; ++face) {
-      const int axis = face / 2;
-      VoxelBox layer = solid_.grid;
-      layer.min[axis] = layer.max[axis] = face % 2 == 0 ? layer.min[axis] : layer.max[axis];
+      const VoxelBox layer = face_of(solid_.grid, face);
       if (overlap(bounds, layer).empty()) continue;
-      faces.push_back({"-+"[face % 2], "xyz"[axis]});
+      faces.push_back({"-+"[face % 2], "xyz"[face / 2]});
       if (!nearest) nearest = nearest_voxel(cropped(reached, layer), voxels_.voxel_at(seed_));
     }
     warn_(fmt::format(
@@ -197,8 +205,8 @@ class Steps {
     const Components rooms(room_for_body(filled));
     if (!rooms.whole().root.is_empty()) return seed_advice(rooms, rooms.sizes()[0].id, body());
     if (filled.root.is_full() || options_.carve) {
-      return "no seed would work, since no room is enclosed: raise the fill's size, or use "
-             "--voxel-floor-fill for an outdoor scene";
+      return "at this size no room is enclosed, so no seed would work (outdoors, use "
+             "--voxel-floor-fill)";
     }
     const Components hollows(complement(filled));
     return seed_advice(hollows, hollows.sizes()[0].id, {});
@@ -209,12 +217,15 @@ class Steps {
     const VoxelSet space = spaces.only(id);
     // The middle of the open air is in the sky, so there the user's own seed is the better guide.
     Int3 aim = voxels_.voxel_at(seed_);
-    const VoxelBox bounds = bounds_of(space, Side::kIn);
-    for (int axis = 0; axis < 3 && !spaces.reaches_faces(id); ++axis)
+    const bool is_open = spaces.reaches_faces(id);
+    const VoxelBox bounds =
+        bounds_of(is_open && !solid_.root.is_empty() ? solid_ : space, Side::kIn);
+    const bool keeps_aim = is_open && is_in_grid(aim);
+    for (int axis = 0; axis < 3 && !keeps_aim; ++axis)
       aim[axis] = (bounds.min[axis] + bounds.max[axis]) / 2;
-    return fmt::format(
-        "use --seed-pos {}, in {} space of {}", place_text(nearest_voxel(space, aim).value()),
-        spaces.reaches_faces(id) ? "an open" : "an enclosed", volume_text(dilated(space, reach)));
+    return fmt::format("use --seed-pos {}, in {} space of {}",
+                       place_text(nearest_voxel(space, aim).value()),
+                       is_open ? "an open" : "an enclosed", volume_text(dilated(space, reach)));
   }
 
   [[nodiscard]] double width(int32_t reach) const { return (2 * reach + 1) * voxels_.voxel_size; }
@@ -226,20 +237,14 @@ class Steps {
 
   [[nodiscard]] std::string seed_text() const { return fmt::format("{}", fmt::join(seed_, ",")); }
 
-  // With enough digits to name the same voxel when it is typed again.
-  [[nodiscard]] std::string point_text(const Double3& point) const {
-    const int digits =
-        std::max(0, static_cast<int>(std::ceil(-std::log10(voxels_.voxel_size / 4))));
-    return fmt::format("{0:.{3}f},{1:.{3}f},{2:.{3}f}", point[0], point[1], point[2], digits);
-  }
-
   [[nodiscard]] std::string place_text(const Int3& voxel) const {
-    return point_text(voxels_.centre_of(voxel));
+    return voxels_.point_text(voxels_.centre_of(voxel));
   }
 
   [[nodiscard]] std::string outside_text() const {
-    return fmt::format("is outside the grid, which spans {} to {}", point_text(voxels_.bounds.min),
-                       point_text(voxels_.bounds.max));
+    return fmt::format(
+        "is outside the grid, which{} spans {} to {}", is_cropped_ ? ", as the fill left it," : "",
+        voxels_.point_text(voxels_.bounds.min), voxels_.point_text(voxels_.bounds.max));
   }
 
   [[nodiscard]] std::string volume_text(const VoxelSet& set) const {
@@ -252,23 +257,90 @@ class Steps {
   const FillOptions& options_;
   Double3 seed_;
   const Warn& warn_;
+  bool is_cropped_ = false;
 };
+
+VoxelSet without_islands(const WorldVoxels& voxels, double least_volume) {
+  const Components islands(voxels.solid);
+  std::vector<bool> is_kept;
+  for (const Components::Size& size : islands.sizes()) {
+    if (size.voxels * std::pow(voxels.voxel_size, 3) < least_volume * (1 - 1e-9)) break;
+    is_kept.resize(std::max<size_t>(is_kept.size(), size.id + 1));
+    is_kept[size.id] = true;
+  }
+  return islands.where([&](Components::Id id) { return id < is_kept.size() && is_kept[id]; });
+}
+
+void walk(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn) {
+  const Double3 seed = filled.seed.value();
+  const Floors::Id start = floors->stand_under(seed, floors->walker().height / 2);
+  if (start == Floors::kNone) {
+    return warn(
+        fmt::format("--voxel-walk was skipped: the walker cannot stand at or near the seed {}; {}",
+                    fmt::join(seed, ","), seed_advice(*floors)));
+  }
+  if (start != floors->stand_under(seed, floors->walker().radius)) {
+    filled.seed = seed_at(*floors, start);
+    warn(fmt::format(
+        "--voxel-walk moved the seed from {0}, where the walker has no room, to {1}; unless "
+        "that is behind a wall, pass --seed-pos {1}",
+        fmt::join(seed, ","), filled.voxels.point_text(*filled.seed)));
+  }
+  const Floors::Id own = floors->stands()[start].area;
+  const Floors::Id best = floors->best_area();
+  const bool is_roof = floors->areas()[own].is_roof && !floors->areas()[best].is_roof;
+  const double size = floors->size_of(own);
+  if (is_roof || size < kLeastWalkableArea || kPocketFactor * size < floors->size_of(best)) {
+    warn(fmt::format("--voxel-walk leaves only a {} of {} around {}; {}",
+                     is_roof ? "roof" : "pocket", area_text(size),
+                     filled.voxels.point_text(*filled.seed),
+                     own == best ? "no floor is larger, so run splatkiln inspect to check the "
+                                   "scene's scale and which way is up"
+                                 : seed_advice(*floors)));
+  }
+  filled.voxels = walk_space(*floors, own);
+  filled.walked = std::move(floors);
+}
 
 }  // namespace
 
-WorldVoxels fill_and_carve(const Octree& octree, const FillOptions& options, const Double3& seed,
-                           Progress& progress, const Warn& warn) {
-  if (options.external_fill || options.floor_fill) progress.begin(Stage::kFill);
-  WorldVoxels voxels = in_scene_grid(octree, padding_for(options, octree.voxel_size));
-  Steps steps(voxels, options, seed, warn);
-  if (options.external_fill) steps.fill_outside(*options.external_fill);
+Filled fill_and_carve(const Octree& octree, const FillOptions& options,
+                      const std::optional<Double3>& seed, Progress& progress, const Warn& warn) {
+  const bool fills = options.external_fill || options.floor_fill;
+  if (fills || options.least_island > 0) progress.begin(Stage::kFill);
+  Filled filled{in_scene_grid(octree, padding_for(options, octree.voxel_size)), seed, nullptr};
+  WorldVoxels& voxels = filled.voxels;
+  if (options.least_island > 0) {
+    voxels.solid = without_islands(voxels, options.least_island);
+    if (voxels.solid.root.is_empty() && !octree.nodes.empty())
+      warn(fmt::format("--voxel-min-island {} leaves no solid voxel; lower it",
+                       options.least_island));
+  }
+  std::shared_ptr<const Floors> floors;
+  if (!seed && options.needs_seed()) {
+    progress.begin(Stage::kWalk);
+    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()));
+    if (const Floors::Id stand = floors->clearest_stand(); stand != Floors::kNone) {
+      filled.seed = seed_at(*floors, stand);
+    } else {
+      warn("the steps that need a seed were skipped: " + seed_advice(*floors));
+    }
+  }
+  Steps steps(voxels, options, filled.seed.value_or(Double3()), warn);
+  if (fills) progress.begin(Stage::kFill);
+  if (options.external_fill && filled.seed) steps.fill_outside(*options.external_fill);
   if (options.floor_fill) steps.fill_floor(*options.floor_fill);
-  if (options.carve) {
+  if (options.carve && filled.seed) {
     progress.begin(Stage::kCarve);
     steps.carve();
   }
-  steps.crop_finally();
-  return voxels;
+  if (options.walk && filled.seed) {
+    progress.begin(Stage::kWalk);
+    if (!floors || fills || options.carve) floors = std::make_shared<Floors>(voxels, *options.walk);
+    walk(filled, floors, warn);
+  }
+  steps.crop_finally(filled.walked != nullptr);
+  return filled;
 }
 
 }  // namespace splatkiln

@@ -1,11 +1,12 @@
-// The steps that make voxels fit for walking, with the reference's results.
+// The steps that make voxels fit for walking. The fills and the carve give the reference's results.
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
-#include "collision/world_voxels.hpp"
+#include "collision/floors.hpp"
 #include "core/error.hpp"
 #include "core/progress.hpp"
 
@@ -23,8 +24,17 @@ struct FillOptions {
   std::optional<double> external_fill;  // openings up to twice this wide count as closed
   std::optional<double> floor_fill;     // and so do holes in the floor
   std::optional<Body> carve;
+  std::optional<Walker> walk = std::nullopt;
+  double least_island = 0;  // as a volume
 
-  [[nodiscard]] bool any() const { return external_fill || floor_fill || carve; }
+  [[nodiscard]] bool needs_seed() const { return external_fill || carve || walk; }
+  [[nodiscard]] bool any() const { return needs_seed() || floor_fill || least_island > 0; }
+};
+
+struct Filled {
+  WorldVoxels voxels;
+  std::optional<Double3> seed;           // as given, found, or moved by walk mode
+  std::shared_ptr<const Floors> walked;  // what walk mode started from, if it ran
 };
 
 using Warn = std::function<void(const std::string&)>;
@@ -35,8 +45,8 @@ class NoSpaceError : public Error {
   using Error::Error;
 };
 
-// Runs the steps asked for, then the final crop.
-WorldVoxels fill_and_carve(const Octree& octree, const FillOptions& options, const Double3& seed,
-                           Progress& progress, const Warn& warn);
+// Runs the steps asked for, then the final crop. Without a seed, it finds one.
+Filled fill_and_carve(const Octree& octree, const FillOptions& options,
+                      const std::optional<Double3>& seed, Progress& progress, const Warn& warn);
 
 }  // namespace splatkiln

@@ -208,7 +208,10 @@ std::optional<RayHit> Collider::cast(const Double3& origin, const Double3& direc
 std::optional<Contact> Collider::deepest_contact(const Capsule& capsule) const {
   const double size = octree_.voxel_size;
   const Double3 centre = in_voxels(capsule.centre);
-  NearestSolid search{octree_, {centre, centre}, capsule.radius / size * (capsule.radius / size)};
+  NearestSolid search{octree_,
+                      {centre, centre},
+                      std::max(capsule.radius / size * (capsule.radius / size),
+                               std::numeric_limits<double>::min())};
   search.segment.min[1] -= capsule.half_height / size;
   search.segment.max[1] += capsule.half_height / size;
   for (int face = 0; face < 6 && outside_ == Outside::kSolid; ++face) {

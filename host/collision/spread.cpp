@@ -1,8 +1,12 @@
 #include "collision/spread.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <memory_resource>
 #include <span>
+
+#include "core/error.hpp"
+#include "core/voxel_grid.hpp"
 
 namespace splatkiln {
 namespace {
@@ -34,6 +38,10 @@ class Spreader {
   }
 
   [[nodiscard]] Region branch(const Place& place, std::span<const Source> sources) const {
+    // A few huge cubes can have any surface. This much would not fit the format, or the memory.
+    constexpr uint64_t kMostCubes = kMaxOctreeEntries / 8;
+    if (place.level == 1 && ++cubes_ > kMostCubes)
+      throw LimitError("the voxels' surface is too large");
     return branch_in(new_grid_, place, [&](uint32_t octant, const Place& child) {
       return fill(child, octant, sources);
     });
@@ -93,6 +101,7 @@ class Spreader {
   int32_t least_;
   int32_t most_;
   VoxelBox new_grid_;
+  mutable std::atomic<uint64_t> cubes_ = 0;
 };
 
 struct Shaded {

@@ -7,7 +7,7 @@ namespace splatkiln {
 
 using VoxelBox = Box<int32_t>;
 
-// These three take a box that is not empty.
+// These four take a box that is not empty.
 
 inline VoxelBox moved(VoxelBox box, const Int3& by) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -27,6 +27,13 @@ inline VoxelBox whole_blocks(VoxelBox box) {
     box.min[axis] &= ~kLast;
     box.max[axis] |= kLast;
   }
+  return box;
+}
+
+// Its outermost layer: the lower and upper face along x, then y, then z.
+inline VoxelBox face_of(VoxelBox box, int face) {
+  const int axis = face / 2;
+  box.min[axis] = box.max[axis] = face % 2 == 0 ? box.min[axis] : box.max[axis];
   return box;
 }
 

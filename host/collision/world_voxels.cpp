@@ -191,6 +191,11 @@ Double3 WorldVoxels::centre_of(const Int3& voxel) const {
   return point;
 }
 
+std::string WorldVoxels::point_text(const Double3& point) const {
+  const int digits = std::max(0, static_cast<int>(std::ceil(-std::log10(voxel_size / 4))));
+  return fmt::format("{0:.{3}f},{1:.{3}f},{2:.{3}f}", point[0], point[1], point[2], digits);
+}
+
 void WorldVoxels::crop(const VoxelBox& box) {
   const VoxelBox grid = whole_blocks(overlap(box, solid.grid));
   // The reference's order of operations, which shows in the header's last digits.
@@ -229,6 +234,13 @@ WorldVoxels in_scene_grid(const Octree& octree, const Double3& padding) {
   }
   voxels.solid = Loader(octree, grid, false).run();
   return voxels;
+}
+
+WorldVoxels in_own_grid(const Octree& octree) {
+  VoxelBox grid{{}, octree.voxels_a_side()};
+  for (int32_t& last : grid.max) last = std::max(last, kBlock) - 1;
+  return {Loader(octree, grid, false).run(), octree.grid_bounds, octree.scene_bounds,
+          octree.voxel_size};
 }
 
 Octree to_octree(const WorldVoxels& voxels) {

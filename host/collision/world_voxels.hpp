@@ -1,6 +1,8 @@
 // A VoxelSet with its place in the world, and the way from an Octree to it and back.
 #pragma once
 
+#include <string>
+
 #include "collision/voxel_set.hpp"
 #include "core/voxel_grid.hpp"
 
@@ -15,6 +17,8 @@ struct WorldVoxels {
   // A point outside the grid gives a voxel just outside it.
   [[nodiscard]] Int3 voxel_at(const Double3& point) const;
   [[nodiscard]] Double3 centre_of(const Int3& voxel) const;
+  // With enough digits to name the same voxel when it is typed again.
+  [[nodiscard]] std::string point_text(const Double3& point) const;
 
   // To the blocks that `box` touches.
   void crop(const VoxelBox& box);
@@ -23,6 +27,8 @@ struct WorldVoxels {
 // The octree's voxels in the uncropped grid that its scene had, with `padding` on each side. Throws
 // LimitError if that is too wide.
 WorldVoxels in_scene_grid(const Octree& octree, const Double3& padding);
+
+WorldVoxels in_own_grid(const Octree& octree);
 
 // Throws LimitError if the format cannot hold the voxels.
 Octree to_octree(const WorldVoxels& voxels);

@@ -18,14 +18,16 @@ enum class Stage {
   kOctree,
   kFill,
   kCarve,
+  kWalk,
   kMesh,
+  kPreview,
   kWrite
 };
 
 // These are also keys of the report.
-inline constexpr std::array<std::string_view, 12> kStageNames = {
-    "read",    "device_start", "edit", "sort",  "pack", "rasterize",
-    "cleanup", "octree",       "fill", "carve", "mesh", "write"};
+inline constexpr std::array<std::string_view, 14> kStageNames = {
+    "read",   "device_start", "edit",  "sort", "pack", "rasterize", "cleanup",
+    "octree", "fill",         "carve", "walk", "mesh", "preview",   "write"};
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

@@ -23,7 +23,7 @@ class PlyCheck {
 
   CheckedPly run() {
     const PlyElement& vertex = *header_.find("vertex");
-    if (vertex.find(kPackedColumns[0]) == nullptr) {
+    if (vertex.find(kPackedColumns[0]) == nullptr && header_.find("chunk") == nullptr) {
       file_.refuse(
           "this is a plain PLY, and check takes a compressed one; to look into it, run splatkiln "
           "FILE null --stats");
@@ -80,6 +80,7 @@ class PlyCheck {
         ++number;
       } while (std::getline(text, line) && number > 1 && line.starts_with("comment "));
       if (line == wanted) continue;
+      if (line == "\xef\xbb\xbfply") refuse("it starts with a byte-order mark");
       if (line == wanted + '\r')
         refuse(fmt::format("header line {} ends with CRLF, not LF", number));
       refuse(fmt::format("header line {} is '{}', where the format has '{}'", number,

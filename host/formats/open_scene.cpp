@@ -30,7 +30,7 @@ void refuse_other_inputs(const std::string& path, const std::string& lower) {
   if (lower.ends_with(".voxel.json") || lower.ends_with(".voxel.bin")) {
     refuse_file(path,
                 "this is a voxel octree, not a splat scene; name the scene that it was made from, "
-                "or to fill, carve or mesh it, name its .voxel.json as the only input");
+                "or see splatkiln --help for what takes a .voxel.json");
   }
 }
 

@@ -55,7 +55,8 @@ class LockedFolders {
 
 }  // namespace
 
-OutputSet::OutputSet(bool overwrite) : overwrite_(overwrite) {
+OutputSet::OutputSet(bool overwrite, bool makes_folders)
+    : overwrite_(overwrite), makes_folders_(overwrite || makes_folders) {
   const std::lock_guard lock(live_sets().mutex);
   live_sets().sets.insert(this);
 }
@@ -101,7 +102,8 @@ void OutputSet::prepare_folder(const OutputFile& file) {
     folder /= part;
     std::error_code error;
     if (fs::exists(folder, error)) continue;
-    if (!overwrite_) file.refuse("its folder doesn't exist; create it, or pass -w to have it made");
+    if (!makes_folders_)
+      file.refuse("its folder doesn't exist; create it, or pass -w to have it made");
     if (fs::create_directory(folder, error)) made_folders_.push_back(folder);
     if (error) {
       file.refuse(fmt::format("cannot create the folder {}: {}; choose another place",
@@ -122,6 +124,15 @@ void OutputSet::check_target(const OutputFile& file) const {
     file.refuse(fmt::format("cannot overwrite it: {}; make it writable, or choose another name",
                             error_text()));
   }
+}
+
+void OutputSet::keep_only(const std::vector<const OutputFile*>& kept) {
+  const std::lock_guard lock(live_sets().mutex);
+  std::erase_if(files_, [&](const std::unique_ptr<OutputFile>& file) {
+    if (std::count(kept.begin(), kept.end(), file.get()) > 0) return false;
+    unlink(file->temporary_.c_str());
+    return true;
+  });
 }
 
 void OutputSet::commit() {

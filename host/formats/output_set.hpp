@@ -14,7 +14,7 @@ namespace splatkiln {
 class OutputSet {
  public:
   // `overwrite` allows replacing files and creating folders.
-  explicit OutputSet(bool overwrite);
+  explicit OutputSet(bool overwrite, bool makes_folders = false);
   OutputSet(const OutputSet&) = delete;
   OutputSet& operator=(const OutputSet&) = delete;
   ~OutputSet();
@@ -27,6 +27,9 @@ class OutputSet {
   OutputFile& add_header(const std::string& name);
 
   [[nodiscard]] const std::vector<std::unique_ptr<OutputFile>>& files() const { return files_; }
+
+  // Gives up the others, and leaves their targets as they are.
+  void keep_only(const std::vector<const OutputFile*>& kept);
 
   void commit();
 
@@ -42,6 +45,7 @@ class OutputSet {
   void remove_what_was_made();
 
   bool overwrite_;
+  bool makes_folders_;
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::vector<std::filesystem::path> made_folders_;
 };

@@ -7,6 +7,7 @@
 namespace splatkiln {
 
 inline constexpr std::string_view kVoxelSuffix = ".voxel.json";
+inline constexpr const char* kMeshSuffix = ".collision.glb";
 
 inline bool is_voxel_header(std::string_view name) {
   return lower_case(name).ends_with(kVoxelSuffix);

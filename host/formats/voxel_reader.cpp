@@ -50,7 +50,9 @@ class VoxelReader {
 
  private:
   void read_version() {
-    if (!json_.has("version")) stored_.flaws.emplace_back("'version' is missing, which means 1.0");
+    if (!json_.has("version"))
+      stored_.flaws.emplace_back(
+          "'version' is missing, so they count as 1.0, which is turned by 180 degrees about z");
     const std::string& text = stored_.version =
         json_.has("version") ? json_["version"].text() : "1.0";
     const char* const end = text.data() + text.size();
@@ -91,8 +93,8 @@ class VoxelReader {
         json_["gridBounds"].refuse(fmt::format("spans over {} blocks", 1 << kMaxCubeLevel));
       // Enough for bounds that were once floats.
       if (std::abs(blocks - std::round(blocks)) < 0.05) continue;
-      stored_.flaws.push_back(fmt::format(
-          "'gridBounds' spans {:.2f} blocks in {}, which is no whole number", blocks, "xyz"[axis]));
+      json_["gridBounds"].refuse(
+          fmt::format("spans {:.2f} blocks in {}, which is no whole number", blocks, "xyz"[axis]));
     }
   }
 
@@ -129,6 +131,7 @@ class VoxelReader {
     const size_t count = octree_.nodes.size();
     size_t reached = std::min<size_t>(count, 1);
     size_t node = 0;
+    is_mask_used_.resize(octree_.mixed_blocks.size());
     for (int depth = 0; node < reached; ++depth) {
       for (const size_t level_end = reached; node < level_end; ++node) {
         const uint32_t word = octree_.nodes[node];
@@ -168,9 +171,12 @@ class VoxelReader {
     }
     ++leaves_;
     const uint64_t mask = octree_.mixed_blocks[index];
-    if ((mask != 0 && mask != kFullMask) || std::exchange(has_uniform_leaf_, true)) return;
-    stored_.flaws.push_back(fmt::format("node {} is a mixed leaf whose voxels are all {}", node,
-                                        mask == 0 ? "empty" : "solid"));
+    if (mask == 0 || mask == kFullMask)
+      refuse_node(node, fmt::format("is a mixed leaf whose voxels are all {}",
+                                    mask == 0 ? "empty" : "solid"));
+    if (is_mask_used_[index])
+      refuse_node(node, fmt::format("names mask {}, as an earlier node does", index));
+    is_mask_used_[index] = true;
   }
 
   void check_count(const char* key, uint64_t found) {
@@ -192,8 +198,7 @@ class VoxelReader {
           widest));
     }
     if (const auto node = node_outside(0, {}, root_side, sides))
-      stored_.flaws.push_back(
-          fmt::format("node {} lies beyond 'gridBounds', where all is empty", *node));
+      refuse_node(*node, "lies beyond 'gridBounds', where all is empty");
   }
 
   [[nodiscard]] std::optional<size_t> node_outside(size_t node, const Int3& corner, int32_t side,
@@ -216,7 +221,7 @@ class VoxelReader {
   StoredVoxels stored_;
   Octree& octree_ = stored_.octree;
   uint64_t leaves_ = 0;
-  bool has_uniform_leaf_ = false;
+  std::vector<bool> is_mask_used_;
 };
 
 }  // namespace

@@ -24,12 +24,16 @@ struct JobInput {
 };
 
 struct Job {
-  std::vector<JobInput> inputs;      // merged in this order; or one .voxel.json
-  std::optional<DemoOptions> demo;   // in place of inputs
-  int level = 0;                     // of streamed inputs; -1 is the coarsest
-  Actions actions;                   // on the merged scene
-  Double3 seed{};                    // for -C, the external fill and the carve
-  std::vector<std::string> outputs;  // each one's suffix picks its format; "null" is none
+  enum class Kind { kConvert, kInspect, kPreview, kPublish };
+
+  Kind kind = Kind::kConvert;
+  std::vector<JobInput> inputs;             // merged in this order; or one .voxel.json
+  std::optional<DemoOptions> demo;          // in place of inputs
+  int level = 0;                            // of streamed inputs; -1 is the coarsest
+  Actions actions;                          // on the merged scene
+  std::optional<Double3> seed = Double3();  // none for auto
+  std::vector<std::string>
+      outputs;  // each one's suffix picks its format; "null" is none; or a folder
   PlyLayout ply_layout = PlyLayout::kUsual;
   std::string report_path;  // empty for none
   VoxelOptions voxels;
@@ -42,13 +46,20 @@ struct Job {
   std::string simd;  // empty for the fastest
   bool overwrite = false;
   bool strict = false;
+  bool prints_json = false;
+  std::optional<double> ceiling_height;    // the true one, for inspect
+  std::string shown_voxels;                // for preview; empty for none
+  double least_area = kLeastWalkableArea;  // for the walk check
+
+  [[nodiscard]] Walker walker() const { return fills.walk.value_or(Walker()); }
 
   // Whether any input or the merged scene has an action of this kind.
-  template <class Kind>
+  template <class Wanted>
   [[nodiscard]] bool has() const {
     const auto any_in = [](const Actions& list) {
-      return std::any_of(list.begin(), list.end(),
-                         [](const Action& action) { return std::holds_alternative<Kind>(action); });
+      return std::any_of(list.begin(), list.end(), [](const Action& action) {
+        return std::holds_alternative<Wanted>(action);
+      });
     };
     return any_in(actions) || std::any_of(inputs.begin(), inputs.end(), [&](const JobInput& input) {
              return any_in(input.actions);
@@ -62,6 +73,8 @@ class JobListener : public Progress {
   virtual void note(const std::string& /*message*/) {}
   virtual void detail(const std::string& /*message*/) {}
   virtual void warn(const std::string& /*message*/) {}
+  // Whole lines that say what to do next.
+  virtual void advise(const std::string& /*text*/) {}
   // Whole lines that an action was asked for.
   virtual void print(const std::string& /*text*/) {}
 };

@@ -12,7 +12,7 @@ namespace {
 [[noreturn]] void refuse_output(const std::string& name, const std::string& lower) {
   constexpr std::string_view kOurs =
       "end the output's name with .compressed.ply, .voxel.json or .ply";
-  if (lower.ends_with(".collision.glb")) {
+  if (lower.ends_with(kMeshSuffix)) {
     throw Error(fmt::format(
         "{}: a mesh is written beside its voxels; name a .voxel.json, and add --collision-mesh",
         name));
@@ -29,22 +29,38 @@ namespace {
 
 }  // namespace
 
-JobOutputs::JobOutputs(const Job& job) : set(job.overwrite) {
-  for (const std::string& name : job.outputs) {
-    const std::string lower = lower_case(name);
-    if (lower == "null") continue;
-    if (lower.ends_with(".compressed.ply")) {
-      compressed.push_back(&set.add(name));
-    } else if (lower.ends_with(".ply")) {
-      plain.push_back(&set.add(name));
-    } else if (lower.ends_with(kVoxelSuffix)) {
-      voxels.push_back({&set.add_header(name), &set.add(companion_of(name)),
-                        job.mesh ? &set.add(companion_of(name, ".collision.glb")) : nullptr});
-    } else {
-      refuse_output(name, lower);
-    }
+JobOutputs::JobOutputs(const Job& job) : set(job.overwrite, job.kind == Job::Kind::kPublish) {
+  if (job.kind == Job::Kind::kPublish) {
+    const std::filesystem::path folder = job.outputs[0];
+    add(folder / "scene.compressed.ply", job);
+    add(folder / "scene.voxel.json", job);
+    settings = &set.add(folder / "settings.json");
+    picture = &set.add(folder / "preview.png");
+    if (job.report_path.empty()) report = &set.add(folder / "report.json");
+  } else if (job.kind == Job::Kind::kPreview) {
+    picture = &set.add(job.outputs[0]);
+  } else {
+    for (const std::string& name : job.outputs) add(name, job);
   }
-  if (job.report_path.empty()) return;
+  if (!job.report_path.empty()) add_report(job);
+}
+
+void JobOutputs::add(const std::string& name, const Job& job) {
+  const std::string lower = lower_case(name);
+  if (lower == "null") return;
+  if (lower.ends_with(".compressed.ply")) {
+    compressed.push_back(&set.add(name));
+  } else if (lower.ends_with(".ply")) {
+    plain.push_back(&set.add(name));
+  } else if (lower.ends_with(kVoxelSuffix)) {
+    voxels.push_back({&set.add_header(name), &set.add(companion_of(name)),
+                      job.mesh ? &set.add(companion_of(name, kMeshSuffix)) : nullptr});
+  } else {
+    refuse_output(name, lower);
+  }
+}
+
+void JobOutputs::add_report(const Job& job) {
   // With -w, a forgotten value would otherwise put the report in place of a scene.
   const std::string lower = lower_case(job.report_path);
   if (!lower.ends_with(".json") || lower.ends_with(kVoxelSuffix) || lower.ends_with("meta.json") ||

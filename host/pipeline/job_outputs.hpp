@@ -22,6 +22,12 @@ struct JobOutputs {
   std::vector<OutputFile*> compressed;
   std::vector<VoxelFiles> voxels;
   OutputFile* report = nullptr;
+  OutputFile* picture = nullptr;
+  OutputFile* settings = nullptr;
+
+ private:
+  void add(const std::string& name, const Job& job);
+  void add_report(const Job& job);
 };
 
 }  // namespace splatkiln

@@ -1,18 +1,43 @@
 #include "pipeline/report.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "pipeline/report_json.hpp"
 
 namespace splatkiln {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kReportVersion = 1;
 
 double to_microseconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
+
+Json voxels_json(const Report::Voxels& voxels) {
+  Json json{{"size", voxels.size}};
+  if (voxels.rasterized) json["opacity"] = voxels.rasterized->opacity;
+  if (voxels.rasterized && voxels.rasterized->box) json["box"] = box_json(*voxels.rasterized->box);
+  const FillOptions& fills = voxels.fills;
+  if (fills.external_fill) json["external_fill"] = *fills.external_fill;
+  if (fills.floor_fill) json["floor_fill"] = *fills.floor_fill;
+  if (fills.carve)
+    json["carve"] = {{"height", fills.carve->height}, {"radius", fills.carve->radius}};
+  if (const auto& walk = fills.walk)
+    json["walk"] = {{"height", walk->height}, {"radius", walk->radius}, {"step", walk->step}};
+  if (fills.least_island > 0) json["min_island"] = fills.least_island;
+  if (fills.needs_seed()) json["seed"] = or_null(voxels.seed);
+  json["grid"] = box_json(voxels.grid_bounds);
+  json["tree_depth"] = voxels.depth;
+  json["nodes"] = voxels.nodes;
+  json["mixed_blocks"] = voxels.mixed_blocks;
+  if (voxels.mesh) {
+    json["mesh"] = {{"shape", voxels.mesh->shape == MeshShape::kFaces ? "faces" : "smooth"},
+                    {"vertices", voxels.mesh->vertices},
+                    {"triangles", voxels.mesh->triangles}};
+  }
+  return json;
+}
+
+}  // namespace
 
 Json splats_json(const Report& report) {
   Json causes = Json::object();
@@ -27,31 +52,16 @@ Json splats_json(const Report& report) {
           {"sh_degree", report.sh_degree}};
 }
 
-Json box_json(const Box<double>& box) { return {{"min", box.min}, {"max", box.max}}; }
-
-Json voxels_json(const Report::Voxels& voxels) {
-  Json json{{"size", voxels.size}};
-  if (voxels.rasterized) json["opacity"] = voxels.rasterized->opacity;
-  if (voxels.rasterized && voxels.rasterized->box) json["box"] = box_json(*voxels.rasterized->box);
-  const FillOptions& fills = voxels.fills;
-  if (fills.external_fill) json["external_fill"] = *fills.external_fill;
-  if (fills.floor_fill) json["floor_fill"] = *fills.floor_fill;
-  if (fills.carve)
-    json["carve"] = {{"height", fills.carve->height}, {"radius", fills.carve->radius}};
-  if (fills.external_fill || fills.carve) json["seed"] = voxels.seed;
-  json["grid"] = box_json(voxels.grid_bounds);
-  json["tree_depth"] = voxels.depth;
-  json["nodes"] = voxels.nodes;
-  json["mixed_blocks"] = voxels.mixed_blocks;
-  if (voxels.mesh) {
-    json["mesh"] = {{"shape", voxels.mesh->shape == MeshShape::kFaces ? "faces" : "smooth"},
-                    {"vertices", voxels.mesh->vertices},
-                    {"triangles", voxels.mesh->triangles}};
-  }
-  return json;
+Json walk_json(const WalkCheck& check) {
+  return {{"walkable", check.failure.empty()},
+          {"reason", check.failure},
+          {"spawn_valid", check.spawn.has_value()},
+          {"spawn", or_null(check.spawn)},
+          {"reachable_area", check.reachable_area},
+          {"floor_area", check.floor_area},
+          {"share", check.spawn ? check.reachable_area / check.floor_area : 0},
+          {"falls", check.falls}};
 }
-
-}  // namespace
 
 std::string to_json(const Report& report) {
   Json json{{"version", kReportVersion},
@@ -71,6 +81,7 @@ std::string to_json(const Report& report) {
                               {"splats", input.splats}});
   }
   if (report.voxels) json["voxels"] = voxels_json(*report.voxels);
+  if (report.walk) json["walk"] = walk_json(*report.walk);
   json["outputs"] = Json::array();
   for (const Report::Output& output : report.outputs) {
     json["outputs"].push_back({{"path", output.path}, {"bytes", output.bytes}});

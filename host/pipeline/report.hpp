@@ -7,6 +7,7 @@
 
 #include "collision/fills.hpp"
 #include "collision/mesh.hpp"
+#include "collision/walk_check.hpp"
 #include "core/progress.hpp"
 #include "core/scene.hpp"
 #include "pipeline/device.hpp"
@@ -37,7 +38,7 @@ struct Report {
     uint64_t nodes = 0;
     uint64_t mixed_blocks = 0;
     FillOptions fills;
-    Double3 seed{};
+    std::optional<Double3> seed;
     std::optional<Mesh> mesh = std::nullopt;
     std::optional<VoxelOptions> rasterized = std::nullopt;  // unless they were read
   };
@@ -51,6 +52,7 @@ struct Report {
   FaultCounts dropped{};
   int sh_degree = 0;
   std::optional<Voxels> voxels;
+  std::optional<WalkCheck> walk;
   std::vector<Output> outputs;
   std::vector<std::string> warnings;
   std::array<std::optional<double>, kStageNames.size()> stage_seconds;  // of those that ran

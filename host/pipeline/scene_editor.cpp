@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "analysis/dense_part.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
@@ -118,7 +119,9 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
   Progress& progress = context_.progress;
   progress.begin(Stage::kEdit);
   const HostArray<Splat> splats = splats_in_ply_frame(scene, recipe);
-  VoxelOptions options = voxel_options_for(filter, splats.span(), context_.job.seed);
+  const Double3 seed =
+      context_.job.seed ? *context_.job.seed : find_dense_part(splats.span()).heart;
+  VoxelOptions options = voxel_options_for(filter, splats.span(), seed);
   options.memory_bytes = available_memory_bytes();
   HostCells cells{};
   try {
@@ -138,7 +141,7 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
             : ""));
   }
   progress.begin(Stage::kEdit);
-  return splats_passing(filter, splats.span(), context_.job.seed, std::move(cells));
+  return splats_passing(filter, splats.span(), seed, std::move(cells));
 }
 
 void SceneEditor::apply(const VoxelFilter& filter, Recipe& recipe) {

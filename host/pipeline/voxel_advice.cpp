@@ -126,6 +126,19 @@ VoxelAdvice advise_on_voxels(std::span<const Splat> splats, const VoxelOptions& 
   return {adviser.size(), adviser.box()};
 }
 
+VoxelJob estimate_voxel_job(std::span<const Splat> splats, const VoxelOptions& options,
+                            const cpu::Kernels& kernels) {
+  try {
+    const VoxelGrid grid = VoxelGrid::around(cpu::scene_bounds(splats), options);
+    const cpu::SplatBins bins = cpu::bin_splats(splats, grid, options);
+    const cpu::NodeEstimate estimate = cpu::estimate_nodes(bins, grid, kernels);
+    const double nodes = (estimate.low + estimate.high) / 2;
+    return {nodes, nodes <= static_cast<double>(cpu::most_nodes(bins))};
+  } catch (const LimitError&) {
+    return {};
+  }
+}
+
 Box<double> rounded_outward(Box<double> box) {
   const int exponent =
       static_cast<int>(std::floor(std::log10(std::max(widest_side(box), 1e-30)))) - 2;

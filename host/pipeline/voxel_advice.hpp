@@ -21,6 +21,14 @@ struct VoxelAdvice {
 VoxelAdvice advise_on_voxels(std::span<const Splat> splats, const VoxelOptions& refused,
                              const cpu::Kernels& kernels);
 
+struct VoxelJob {
+  std::optional<double> nodes;  // none if the grid alone is too much
+  bool fits = false;
+};
+
+VoxelJob estimate_voxel_job(std::span<const Splat> splats, const VoxelOptions& options,
+                            const cpu::Kernels& kernels);
+
 // Rounds outward to a few digits, so that the box can be typed again exactly.
 Box<double> rounded_outward(Box<double> box);
 

@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "formats/glb_writer.hpp"
+#include "formats/voxel_names.hpp"
 #include "formats/voxel_writer.hpp"
 
 namespace splatkiln {
@@ -21,8 +22,8 @@ auto naming(const OutputFile& file, const std::string& source, std::string_view 
   }
 }
 
-WorldVoxels fill(const Octree& octree, const std::string& name, const Job& job, Progress& progress,
-                 const Warn& warn) {
+Filled fill(const Octree& octree, const std::string& name, const Job& job, Progress& progress,
+            const Warn& warn) {
   try {
     return fill_and_carve(octree, job.fills, job.seed, progress,
                           [&](const std::string& message) { warn(name + ": " + message); });
@@ -42,35 +43,45 @@ Report::Mesh write_mesh(const WorldVoxels& voxels, MeshShape shape, const JobOut
 
 }  // namespace
 
-Report::Voxels write_voxel_outputs(Octree octree, const std::string& source, const Job& job,
-                                   const JobOutputs& outputs, Progress& progress,
-                                   const Warn& warn) {
+std::optional<Filled> write_voxel_outputs(JobRun& run, Octree octree,
+                                          const std::optional<VoxelOptions>& rasterized,
+                                          const JobOutputs& outputs) {
+  const Job& job = run.job;
   const JobOutputs::VoxelFiles& first = outputs.voxels.front();
-  std::optional<WorldVoxels> voxels;
-  if (job.fills.any() || job.mesh) {
-    naming(*first.header, source,
-           "make the fills smaller, or voxelize with a larger --voxel-size or a --voxel-box", [&] {
-             voxels = fill(octree, first.header->name(), job, progress, warn);
-             progress.begin(Stage::kOctree);
-             Octree result = to_octree(*voxels);
+  std::optional<Filled> filled;
+  if (job.fills.any() || job.mesh || job.kind == Job::Kind::kPublish) {
+    naming(*first.header, scene_name(job),
+           "check the steps' sizes, which are in scene units, or voxelize with a larger "
+           "--voxel-size or a --voxel-box",
+           [&] {
+             filled = fill(octree, first.header->name(), job, run.clock, run.warn);
+             run.clock.begin(Stage::kOctree);
+             Octree result = to_octree(filled->voxels);
              // A mesh alone must not crop what an earlier fill has kept.
              if (job.fills.any() || result.voxels_a_side() == octree.voxels_a_side())
                octree = std::move(result);
            });
   }
-  progress.begin(Stage::kWrite);
-  for (const JobOutputs::VoxelFiles& files : outputs.voxels)
+  run.clock.begin(Stage::kWrite);
+  for (const JobOutputs::VoxelFiles& files : outputs.voxels) {
     write_voxels(octree, *files.header, *files.data);
-  Report::Voxels report{
-      octree.voxel_size,          octree.grid_bounds, octree.depth, octree.nodes.size(),
-      octree.mixed_blocks.size(), job.fills,          job.seed};
+    const std::string mesh = companion_of(files.header->name(), kMeshSuffix);
+    if (std::error_code error; !job.mesh && std::filesystem::exists(mesh, error))
+      run.warn(mesh + ": this mesh is from earlier voxels; add --collision-mesh, or delete it");
+  }
+  Report::Voxels& report = run.report.voxels.emplace(
+      Report::Voxels{octree.voxel_size, octree.grid_bounds, octree.depth, octree.nodes.size(),
+                     octree.mixed_blocks.size(), job.fills, filled ? filled->seed : std::nullopt,
+                     std::nullopt, rasterized});
+  if (!job.seed && report.seed)
+    run.listener.note("seed: " + filled->voxels.point_text(*report.seed));
   if (job.mesh) {
-    report.mesh = naming(*first.mesh, source,
+    report.mesh = naming(*first.mesh, scene_name(job),
                          "voxelize with a larger --voxel-size or a --voxel-box, or add "
                          "--voxel-carve, which hides what cannot be reached",
-                         [&] { return write_mesh(*voxels, *job.mesh, outputs, progress); });
+                         [&] { return write_mesh(filled->voxels, *job.mesh, outputs, run.clock); });
   }
-  return report;
+  return filled;
 }
 
 }  // namespace splatkiln

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "pipeline/job_outputs.hpp"
+#include "pipeline/job_run.hpp"
 
 namespace splatkiln {
 
-// Takes plain voxels through the job's fills and carve, and writes them and their mesh. `source`
-// names where they came from. The result lacks what only rasterizing knows.
-Report::Voxels write_voxel_outputs(Octree octree, const std::string& source, const Job& job,
-                                   const JobOutputs& outputs, Progress& progress, const Warn& warn);
+// Takes plain voxels through the job's steps, and writes and reports them and their mesh.
+// `rasterized` is how they were made, if by this job. Returns what the steps made, if any ran.
+std::optional<Filled> write_voxel_outputs(JobRun& run, Octree octree,
+                                          const std::optional<VoxelOptions>& rasterized,
+                                          const JobOutputs& outputs);
 
 }  // namespace splatkiln

@@ -1,0 +1,261 @@
+// A floor or a ceiling is a scene's largest plane, and things stand on the floor. Sizes are counts
+// of coarse cells, since the number of splats says more about texture than about area.
+#include "analysis/upright.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "core/footprint.hpp"
+#include "core/parallel.hpp"
+
+namespace splatkiln {
+namespace {
+
+constexpr size_t kMostSamples = 100'000;
+constexpr float kFaintLogit = -1.5;
+constexpr double kDegree = std::numbers::pi / 180;
+// Cosines: a normal within 25 degrees belongs to a plane, and a tilt within 3 is none.
+constexpr double kAligned = 0.906;
+constexpr double kLevel = 0.9986;
+// Across the middle nine tenths of the widest axis.
+constexpr double kCellsAcross = 48;
+constexpr int kLayers = 256;
+// A plane takes this many layers to each side of its own.
+constexpr int kPlaneSlack = 1;
+// Cameras are held level far more often than not.
+constexpr double kBenefitOfY = 1.25;
+constexpr double kClearLead = 1.2;
+
+double inner(const Double3& a, const Double3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+
+Double3 unit(const Double3& vector) {
+  const double length = std::sqrt(inner(vector, vector));
+  return {vector[0] / length, vector[1] / length, vector[2] / length};
+}
+
+Double3 outer(const Double3& a, const Double3& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+struct Patch {
+  Double3 centre;
+  Double3 normal;  // zero unless the splat is flat
+  double size;
+};
+
+template <class Value>
+double quantile(const std::vector<Patch>& patches, double share, const Value& value_of) {
+  std::vector<double> values(patches.size());
+  std::transform(patches.begin(), patches.end(), values.begin(), value_of);
+  const auto place =
+      values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+std::vector<Patch> sample_patches(std::span<const Splat> splats, const Box<double>& dense) {
+  std::vector<Patch> patches;
+  const size_t count = std::min(splats.size(), kMostSamples);
+  for (size_t i = 0; i < count; ++i) {
+    const Splat& splat = splats[i * splats.size() / count];
+    const Double3 centre = world_position(splat);
+    if (splat.opacity_logit < kFaintLogit || !contains(dense, {centre, centre})) continue;
+    const WorldGaussian gaussian = world_gaussian(splat);
+    std::array<int, 3> order{0, 1, 2};
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return gaussian.sigma[a] < gaussian.sigma[b]; });
+    const bool is_flat = 2 * gaussian.sigma[order[0]] < gaussian.sigma[order[1]];
+    patches.push_back(
+        {centre, is_flat ? gaussian.axes[order[0]] : Double3{}, gaussian.sigma[order[1]]});
+  }
+  if (patches.empty()) return patches;
+  const double largest = quantile(patches, 0.9, [](const Patch& patch) { return patch.size; });
+  for (Patch& patch : patches) patch.size = std::min(patch.size, largest);
+  return patches;
+}
+
+// Climbs to the nearest crowd of normals, in a cone that narrows.
+Double3 nearest_mode(const std::vector<Patch>& patches, Double3 direction) {
+  for (const double cosine : {0.82, 0.82, 0.82, 0.9, 0.9, 0.94, 0.94, 0.97, 0.97, 0.985, 0.985}) {
+    Double3 sum{};
+    for (const Patch& patch : patches) {
+      const double along = inner(patch.normal, direction);
+      if (std::abs(along) < cosine) continue;
+      for (int axis = 0; axis < 3; ++axis) sum[axis] += along * patch.size * patch.normal[axis];
+    }
+    if (sum != Double3{}) direction = unit(sum);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs(direction[axis]) < kLevel) continue;
+    direction = {};
+    direction[axis] = 1;
+  }
+  return direction;
+}
+
+// The scene cut into layers across one direction.
+class Layers {
+ public:
+  Layers(const std::vector<Patch>& patches, const Double3& direction, const Double3& middle,
+         double cell)
+      : direction_(direction), base_(inner(middle, direction) - cell * kLayers / 2), cell_(cell) {
+    const Double3 first =
+        unit(outer(direction, std::abs(direction[0]) < 0.7 ? Double3{1, 0, 0} : Double3{0, 1, 0}));
+    const Double3 second = outer(direction, first);
+    std::vector<uint8_t> cells(size_t{64} * 64 * kLayers);
+    for (const Patch& patch : patches) {
+      const int layer = layer_of(patch);
+      // Cells are twice as wide as high, so that the sample fills them.
+      const auto place = [&](const Double3& across) {
+        return static_cast<size_t>(clamped(
+            (inner(patch.centre, across) - inner(middle, across)) / cell / 2 + 32, 0.0, 63.0));
+      };
+      if (layer < kPlaneSlack || layer >= kLayers - kPlaneSlack) continue;
+      uint8_t* column = &cells[(place(first) * 64 + place(second)) * kLayers];
+      const auto mark = [&](int at, uint8_t flag, std::array<double, kLayers>& counts) {
+        counts[at] += (column[at] & flag) == 0 ? 1 : 0;
+        column[at] |= flag;
+      };
+      mark(layer, 1, things_);
+      if (!is_aligned(patch)) continue;
+      mark(layer, 2, things_);
+      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near) mark(layer + near, 4, planes_);
+    }
+    largest_ = static_cast<int>(std::max_element(planes_.begin(), planes_.end()) - planes_.begin());
+    find_second_plane();
+  }
+
+  [[nodiscard]] double score() const {
+    return (planes_[largest_] + (second_ ? planes_[*second_] / 2 : 0)) *
+           (std::abs(direction_[1]) > 0.8 ? kBenefitOfY : 1);
+  }
+  [[nodiscard]] const Double3& direction() const { return direction_; }
+
+  [[nodiscard]] Upright upright(const std::vector<Patch>& patches) const {
+    const int low = std::min(largest_, second_.value_or(largest_));
+    const int high = std::max(largest_, second_.value_or(largest_));
+    const int margin = std::max(kPlaneSlack + 1, (high - low) / 8);
+    const int half = (high - low) * 7 / 16;
+    const double for_it = second_ ? sum(low + margin, low + half) : sum(high + margin, kLayers - 1);
+    const double against = second_ ? sum(high - half, high - margin) : sum(0, low - margin);
+    const double benefit = std::abs(direction_[1]) < 0.8 ? 1 : direction_[1] > 0 ? 1.1 : 1 / 1.1;
+    const double sign = for_it * benefit >= against ? 1 : -1;
+
+    Upright found;
+    for (int axis = 0; axis < 3; ++axis) found.up[axis] = sign * direction_[axis] + 0.0;
+    found.floor = sign * height_of(patches, sign > 0 ? low : high);
+    if (second_) found.ceiling = sign * height_of(patches, sign > 0 ? high : low);
+    if (std::max(for_it, against) <= kClearLead * std::min(for_it, against))
+      found.doubt = "both sides look alike, so it may be upside down";
+    if (planes_[largest_] < 0.05 * sum(0, kLayers - 1)) found.doubt = "no large plane was found";
+    return found;
+  }
+
+  [[nodiscard]] bool has_plane() const { return planes_[largest_] > 0; }
+
+ private:
+  [[nodiscard]] int layer_of(const Patch& patch) const {
+    return static_cast<int>(
+        clamped((inner(patch.centre, direction_) - base_) / cell_, -1.0, 1.0 * kLayers));
+  }
+  [[nodiscard]] bool is_aligned(const Patch& patch) const {
+    return std::abs(inner(patch.normal, direction_)) > kAligned;
+  }
+  [[nodiscard]] double sum(int first, int last) const {
+    return first > last ? 0 : std::accumulate(&things_[first], &things_[last] + 1, 0.0);
+  }
+
+  // It is half as large as the first, and a valley lies between them.
+  void find_second_plane() {
+    for (const int way : {-1, 1}) {
+      double valley = planes_[largest_];
+      for (int layer = largest_; layer >= 0 && layer < kLayers; layer += way) {
+        valley = std::min(valley, planes_[layer]);
+        if (2 * planes_[layer] > planes_[largest_] && 0.75 * planes_[layer] > valley &&
+            (!second_ || planes_[layer] > planes_[*second_])) {
+          second_ = layer;
+        }
+      }
+    }
+  }
+
+  // The middle of the thinnest slab that holds a third of the plane's splats, by size.
+  [[nodiscard]] double height_of(const std::vector<Patch>& patches, int layer) const {
+    std::vector<std::pair<double, double>> heights;
+    double total = 0;
+    for (const Patch& patch : patches) {
+      if (!is_aligned(patch) || std::abs(layer_of(patch) - layer) > kPlaneSlack) continue;
+      heights.emplace_back(inner(patch.centre, direction_), patch.size);
+      total += patch.size;
+    }
+    std::sort(heights.begin(), heights.end());
+    std::pair<size_t, size_t> best{0, heights.size() - 1};
+    double held = 0;
+    for (size_t first = 0, last = 0; last < heights.size(); ++last) {
+      held += heights[last].second;
+      while (first < last && 3 * (held - heights[first].second) >= total)
+        held -= heights[first++].second;
+      if (3 * held >= total && heights[last].first - heights[first].first <
+                                   heights[best.second].first - heights[best.first].first)
+        best = {first, last};
+    }
+    return heights[(best.first + best.second) / 2].first;
+  }
+
+  Double3 direction_;
+  double base_;
+  double cell_;
+  std::array<double, kLayers> things_{};  // cells with a splat; twice if it lies in the layer
+  std::array<double, kLayers> planes_{};
+  int largest_ = 0;
+  std::optional<int> second_;
+};
+
+}  // namespace
+
+Double3 Upright::rotation() const {
+  // About X into the XY plane, then about Z onto Y.
+  const double in_plane = std::hypot(up[1], up[2]);
+  const auto tenths = [](double radians) { return std::round(radians / kDegree * 10) / 10 + 0.0; };
+  const double about_x = in_plane == 0 ? 0 : tenths(-std::atan2(up[2], up[1]));
+  return {about_x == -180 ? 180 : about_x, 0, tenths(std::atan2(up[0], in_plane))};
+}
+
+Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
+  const Upright unknown{{0, 1, 0}, std::nullopt, std::nullopt, "the splats form no plane"};
+  const std::vector<Patch> patches = sample_patches(splats, dense);
+  if (patches.empty()) return unknown;
+  Double3 middle{};
+  double width = 1e-30;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto coordinate = [axis](const Patch& patch) { return patch.centre[axis]; };
+    const double low = quantile(patches, 0.05, coordinate);
+    const double high = quantile(patches, 0.95, coordinate);
+    middle[axis] = (low + high) / 2;
+    width = std::max(width, high - low);
+  }
+  // Every direction is within 35 degrees of an axis or a cube's diagonal, or not much more.
+  std::array<Double3, 7> modes{
+      {{0, 1, 0}, {0, 0, 1}, {1, 0, 0}, {1, 1, 1}, {-1, 1, 1}, {1, 1, -1}, {-1, 1, -1}}};
+  parallel_for(modes.size(), [&](size_t i) { modes[i] = nearest_mode(patches, unit(modes[i])); });
+  std::vector<Layers> choices;
+  choices.reserve(modes.size());
+  for (const Double3& mode : modes)
+    choices.emplace_back(patches, mode, middle, width / kCellsAcross);
+  const Layers& best =
+      *std::max_element(choices.begin(), choices.end(),
+                        [](const Layers& a, const Layers& b) { return a.score() < b.score(); });
+  if (!best.has_plane()) return unknown;
+  Upright found = best.upright(patches);
+  for (const Layers& other : choices) {
+    if (std::abs(inner(other.direction(), best.direction())) < kAligned &&
+        kClearLead * other.score() > best.score())
+      found.doubt = "a plane across another direction is almost as large";
+  }
+  return found;
+}
+
+}  // namespace splatkiln

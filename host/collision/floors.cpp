@@ -1,0 +1,239 @@
+#include "collision/floors.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.hpp"
+#include "core/parts.hpp"
+
+namespace splatkiln {
+namespace {
+
+constexpr int32_t kWidestRadius = 64;
+// 0.3 is six voxels of 0.05, whatever the quotient's last digit says.
+constexpr double kRounding = 1e-6;
+// With more headroom than this many walkers, one is under the sky.
+constexpr int32_t kSkyHeights = 4;
+// The viewer looks no farther for a floor.
+constexpr double kLongestDrop = 10;
+
+Floors::Shape shape_of(const Walker& walker, double voxel_size) {
+  const double radius = walker.radius / voxel_size;
+  if (radius > kWidestRadius)
+    throw LimitError(fmt::format("the walker's radius is over {} voxels", kWidestRadius));
+  const auto whole = [](double voxels) { return static_cast<int32_t>(clamped(voxels, 1.0, 1e6)); };
+  Floors::Shape shape{whole(std::ceil(walker.height / voxel_size - kRounding)), 0, 0, {}};
+  if (walker.step > 0)
+    shape.step = std::min(shape.height - 1, whole(walker.step / voxel_size + kRounding));
+  const auto gap = [](int32_t columns) { return std::max(0.0, std::abs(columns) - 0.5); };
+  for (int32_t z = -kWidestRadius; z <= kWidestRadius; ++z) {
+    for (int32_t x = -kWidestRadius; x <= kWidestRadius; ++x) {
+      const double squared = gap(x) * gap(x) + gap(z) * gap(z);
+      if (squared > 0 && squared >= radius * radius - kRounding) continue;
+      shape.disc.push_back({x, z});
+      shape.radius = std::max(shape.radius, x);
+    }
+  }
+  std::stable_sort(shape.disc.begin(), shape.disc.end(), [](const auto& a, const auto& b) {
+    return a.x * a.x + a.z * a.z > b.x * b.x + b.z * b.z;
+  });
+  return shape;
+}
+
+// The columns that a move along x adds to the disc.
+std::vector<Floors::Offset> front_of(const std::vector<Floors::Offset>& disc) {
+  std::vector<Floors::Offset> front;
+  std::copy_if(disc.begin(), disc.end(), std::back_inserter(front), [&](const Floors::Offset& own) {
+    return std::none_of(disc.begin(), disc.end(), [&](const Floors::Offset& next) {
+      return next.z == own.z && next.x > own.x;
+    });
+  });
+  return front;
+}
+
+}  // namespace
+
+Floors::Floors(const WorldVoxels& voxels, const Walker& walker)
+    : voxels_(voxels),
+      walker_(walker),
+      shape_(shape_of(walker, voxels.voxel_size)),
+      columns_(voxels.solid),
+      stand_of_run_(columns_.run_count()) {
+  find_stands();
+  join_areas();
+  find_roofs();
+}
+
+bool Floors::fits(Columns::Reader& reader, const Int3& foot, std::span<const Offset> part) const {
+  const Run body{foot[1] + shape_.step, foot[1] + shape_.height};
+  return std::all_of(part.begin(), part.end(), [&](const Offset& offset) {
+    return reader.is_free(foot[0] + offset.x, foot[2] + offset.z, body);
+  });
+}
+
+bool Floors::body_fits(Columns::Reader& reader, const Int3& foot) const {
+  return fits(reader, foot, shape_.disc);
+}
+
+void Floors::find_stands() {
+  const std::vector<Offset> front = front_of(shape_.disc);
+  const std::vector<Columns::Tile>& tiles = columns_.tiles();
+  std::vector<Part<Stand>> found(tiles.size());
+  parallel_for(tiles.size(), [&](size_t tile) {
+    Columns::Reader reader(columns_);
+    std::vector<Stand>& own = found[tile].values;
+    for (int column = 0; column < Columns::kTileColumns; ++column) {
+      const int32_t x = tiles[tile].x + column % Columns::kTileSide;
+      const int32_t z = tiles[tile].z + column / Columns::kTileSide;
+      const std::span<const Run> runs = reader.at(x, z);
+      for (size_t i = 0; i < runs.size(); ++i) {
+        const Int3 foot{x, runs[i].top, z};
+        const size_t run = columns_.index_of(runs[i]);
+        stand_of_run_[run] = kNone;
+        if (i + 1 < runs.size() && runs[i + 1].bottom - foot[1] < shape_.height) continue;
+        const auto recent = own.end() - std::min<ptrdiff_t>(std::ssize(own), 4);
+        const bool follows_stand = std::any_of(recent, own.end(), [&](const Stand& stand) {
+          return beside(stand.foot, kWays[0]) == foot;
+        });
+        // Until the areas are joined, `area` holds the run.
+        if (fits(reader, foot, follows_stand ? front : shape_.disc))
+          own.push_back({foot, static_cast<Id>(run)});
+      }
+    }
+  });
+  stands_ = joined(found);
+  for (Id stand = 0; stand < stands_.size(); ++stand)
+    stand_of_run_[std::exchange(stands_[stand].area, stand)] = stand;
+}
+
+Floors::Id Floors::stand_near(Columns::Reader& reader, const Int3& foot) const {
+  for (const Run& run : reader.at(foot[0], foot[2])) {
+    if (std::abs(run.top - foot[1]) <= shape_.step && stand_on(run) != kNone) return stand_on(run);
+  }
+  return kNone;
+}
+
+// A union-find in which `area` is the parent, and a parent comes before its children.
+void Floors::join_areas() {
+  const auto root_of = [&](Id stand) {
+    while (stands_[stand].area != stand)
+      stand = stands_[stand].area = stands_[stands_[stand].area].area;
+    return stand;
+  };
+  Columns::Reader reader(columns_);
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    for (const Offset& way : std::span(kWays).first<2>()) {
+      const Id next = stand_near(reader, beside(stands_[stand].foot, way));
+      if (next == kNone) continue;
+      const Id first = root_of(stand);
+      const Id second = root_of(next);
+      stands_[std::max(first, second)].area = std::min(first, second);
+    }
+  }
+  for (Id index = 0; index < stands_.size(); ++index) {
+    Stand& stand = stands_[index];
+    const bool is_root = stand.area == index;
+    stand.area = is_root ? static_cast<Id>(areas_.size()) : stands_[stand.area].area;
+    Area& area = is_root ? areas_.emplace_back() : areas_[stand.area];
+    ++area.stands;
+    area.feet = Enclose()(area.feet, {stand.foot, stand.foot});
+  }
+}
+
+// A roof is under the sky, and much of it lies over another floor, on the grid's top face, or on a
+// lump. A captured floor is a thin shell, and a filled one goes down to the grid's bottom.
+void Floors::find_roofs() {
+  constexpr uint64_t kRoofShare = 3;
+  constexpr uint64_t kFloorBelowShare = 10;
+  const VoxelBox& grid = voxels_.solid.grid;
+  std::vector<uint64_t> roof_stands(areas_.size());
+  Columns::Reader reader(columns_);
+  for (const Stand& stand : stands()) {
+    const int32_t y = stand.foot[1];
+    bool is_suspect = y > grid.max[1];
+    for (const Run& run : reader.at(stand.foot[0], stand.foot[2])) {
+      if (run.top == y) {
+        is_suspect |= y - run.bottom > shape_.height && run.bottom > grid.min[1];
+      } else if (run.top > y) {
+        is_suspect &= run.bottom - y > kSkyHeights * shape_.height;
+      } else if (stand_on(run) != kNone) {
+        const Id below = stands_[stand_on(run)].area;
+        is_suspect |= below != stand.area &&
+                      kFloorBelowShare * areas_[below].stands >= areas_[stand.area].stands;
+      }
+    }
+    roof_stands[stand.area] += is_suspect ? 1 : 0;
+  }
+  for (size_t area = 0; area < areas_.size(); ++area)
+    areas_[area].is_roof = kRoofShare * roof_stands[area] > areas_[area].stands;
+}
+
+Double3 Floors::position_of(const Int3& foot) const {
+  Double3 position = voxels_.centre_of(foot);
+  position[1] -= voxels_.voxel_size / 2;
+  return position;
+}
+
+double Floors::size_of(Id area) const {
+  return static_cast<double>(areas_[area].stands) * voxels_.voxel_size * voxels_.voxel_size;
+}
+
+Floors::Id Floors::best_area() const {
+  return static_cast<Id>(std::max_element(areas_.begin(), areas_.end(),
+                                          [](const Area& a, const Area& b) {
+                                            return std::pair(!a.is_roof, a.stands) <
+                                                   std::pair(!b.is_roof, b.stands);
+                                          }) -
+                         areas_.begin());
+}
+
+Floors::Id Floors::clearest_stand() const {
+  if (areas_.empty()) return kNone;
+  const Id best = best_area();
+  // Inward from the edge, breadth first, so that the last is the farthest.
+  Columns::Reader reader(columns_);
+  std::vector<Id> queue;
+  std::vector<bool> is_queued(stands_.size());
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    if (stands_[stand].area != best) continue;
+    is_queued[stand] = std::any_of(kWays.begin(), kWays.end(), [&](const Offset& way) {
+      return stand_near(reader, beside(stands_[stand].foot, way)) == kNone;
+    });
+    if (is_queued[stand]) queue.push_back(stand);
+  }
+  for (size_t done = 0; done < queue.size(); ++done) {
+    for (const Offset& way : kWays) {
+      const Id next = stand_near(reader, beside(stands_[queue[done]].foot, way));
+      if (next == kNone || is_queued[next]) continue;
+      is_queued[next] = true;
+      queue.push_back(next);
+    }
+  }
+  return queue.back();
+}
+
+Floors::Id Floors::stand_under(const Double3& point, double reach) const {
+  Id best = kNone;
+  std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
+  Columns::Reader reader(columns_);
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    const Double3 floor = position_of(stands_[stand].foot);
+    const double drop = point[1] - floor[1];
+    const double x = point[0] - floor[0];
+    const double z = point[2] - floor[2];
+    const double aside = std::sqrt(x * x + z * z);
+    if (aside > reach + voxels_.voxel_size || drop < -walker_.step || drop > kLongestDrop) continue;
+    const double headroom = 1.0 * reader.gap_at(stands_[stand].foot).top - stands_[stand].foot[1];
+    // A table's top is no place to start, while there is a floor beside it.
+    const std::pair rank{size_of(stands_[stand].area) < kLeastWalkableArea, aside};
+    if (drop >= headroom * voxels_.voxel_size || rank >= best_rank) continue;
+    best = stand;
+    best_rank = rank;
+  }
+  return best;
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,91 @@
+// Where a walker can stand, and which of those places lead to each other on foot.
+#pragma once
+
+#include <optional>
+
+#include "collision/columns.hpp"
+#include "collision/walker.hpp"
+#include "collision/world_voxels.hpp"
+
+namespace splatkiln {
+
+// The walker's centre is over a column's solid, and its cylinder is free from a step above that up
+// to its height. It moves to the four next columns, by a step up or down at most.
+class Floors {
+ public:
+  using Id = uint32_t;
+  static constexpr Id kNone = UINT32_MAX;
+
+  struct Offset {
+    int32_t x;
+    int32_t z;
+  };
+  static constexpr std::array<Offset, 4> kWays{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
+
+  // The walker, in voxels.
+  struct Shape {
+    int32_t height;
+    int32_t step;
+    int32_t radius;
+    std::vector<Offset> disc;  // the columns that it touches, the outermost first
+  };
+
+  struct Stand {
+    Int3 foot;  // the empty voxel on the floor
+    Id area;
+  };
+
+  struct Area {
+    uint64_t stands = 0;
+    VoxelBox feet;
+    // The top of a building, a fill or a floater. One can stand there, but nobody means to.
+    bool is_roof = false;
+  };
+
+  // Throws LimitError if the walker is too many voxels wide, or the memory too small.
+  Floors(const WorldVoxels& voxels, const Walker& walker);
+
+  [[nodiscard]] const WorldVoxels& voxels() const { return voxels_; }
+  [[nodiscard]] const Walker& walker() const { return walker_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] Columns::Reader reader() const { return Columns::Reader(columns_); }
+  [[nodiscard]] std::span<const Stand> stands() const { return stands_.span(); }
+  [[nodiscard]] const std::vector<Area>& areas() const { return areas_; }
+
+  [[nodiscard]] Id stand_on(const Run& run) const { return stand_of_run_[columns_.index_of(run)]; }
+  // In this voxel's column, within a step of it.
+  Id stand_near(Columns::Reader& reader, const Int3& foot) const;
+  bool body_fits(Columns::Reader& reader, const Int3& foot) const;
+
+  // On the floor, in the world.
+  [[nodiscard]] Double3 position_of(const Int3& foot) const;
+  [[nodiscard]] double size_of(Id area) const;
+
+  // The largest, and a roof only if there is nothing else. There must be an area.
+  [[nodiscard]] Id best_area() const;
+  // The stand farthest from that area's edge.
+  [[nodiscard]] Id clearest_stand() const;
+  // The stand that a walker dropped at `point` takes, at most `reach` to the side.
+  [[nodiscard]] Id stand_under(const Double3& point, double reach) const;
+
+ private:
+  [[nodiscard]] bool fits(Columns::Reader& reader, const Int3& foot,
+                          std::span<const Offset> part) const;
+  void find_stands();
+  void join_areas();
+  void find_roofs();
+
+  WorldVoxels voxels_;
+  Walker walker_;
+  Shape shape_;
+  Columns columns_;
+  HostArray<Id> stand_of_run_;
+  HostArray<Stand> stands_;
+  std::vector<Area> areas_;
+};
+
+inline Int3 beside(const Int3& voxel, const Floors::Offset& by) {
+  return {voxel[0] + by.x, voxel[1], voxel[2] + by.z};
+}
+
+}  // namespace splatkiln

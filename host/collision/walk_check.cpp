@@ -1,0 +1,187 @@
+#include "collision/walk_check.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace splatkiln {
+namespace {
+
+using Id = Floors::Id;
+
+// Steps off the edges of an area, and off those of each area that one drops onto.
+class FallSearch {
+ public:
+  explicit FallSearch(const Floors& floors)
+      : floors_(floors), reader_(floors.reader()), states_(floors.areas().size()) {}
+
+  std::vector<Double3> from(Id area) {
+    states_[area] = State::kLandedOn;
+    while (std::count(states_.begin(), states_.end(), State::kLandedOn) > 0) {
+      for (State& state : states_)
+        state = state == State::kLandedOn ? State::kSearching
+                : state == State::kUnseen ? state
+                                          : State::kDone;
+      for (const Floors::Stand& stand : floors_.stands()) {
+        if (states_[stand.area] != State::kSearching) continue;
+        for (const Floors::Offset& way : Floors::kWays) step_off(stand.foot, way);
+      }
+    }
+    std::vector<Double3> places;
+    places.reserve(falls_.size());
+    for (const auto& [square, place] : falls_) places.push_back(place);
+    return places;
+  }
+
+ private:
+  enum class State : uint8_t { kUnseen, kLandedOn, kSearching, kDone };
+
+  bool has_floor(const Int3& foot) {
+    const int32_t step = floors_.shape().step;
+    return !reader_.is_free(foot[0], foot[2], {foot[1] - step - 1, foot[1] + step});
+  }
+
+  // The walker falls once none of its disc has a floor.
+  void step_off(const Int3& edge, const Floors::Offset& way) {
+    const Floors::Shape& shape = floors_.shape();
+    Int3 foot = edge;
+    for (int32_t moves = 0; moves <= 2 * shape.radius; ++moves) {
+      foot = beside(foot, way);
+      if (has_floor(foot) || !floors_.body_fits(reader_, foot)) return;
+      if (moves >= shape.radius &&
+          std::none_of(shape.disc.begin(), shape.disc.end(), [&](const Floors::Offset& offset) {
+            return has_floor(beside(foot, offset));
+          })) {
+        return drop(edge, foot);
+      }
+    }
+  }
+
+  void drop(const Int3& edge, Int3 foot) {
+    foot[1] = reader_.gap_at(foot).bottom;
+    if (foot[1] == INT32_MIN) {
+      const Double3 place = floors_.position_of(edge);
+      falls_.try_emplace({std::floor(place[0] / 2), std::floor(place[2] / 2)}, place);
+    } else if (const Id stand = floors_.stand_near(reader_, foot); stand != Floors::kNone) {
+      State& state = states_[floors_.stands()[stand].area];
+      if (state == State::kUnseen) state = State::kLandedOn;
+    }
+  }
+
+  const Floors& floors_;
+  Columns::Reader reader_;
+  std::vector<State> states_;  // of the areas
+  std::map<std::pair<double, double>, Double3> falls_;
+};
+
+// The heading whose fan of three looks has the most room. Whole numbers keep it the same
+// everywhere.
+Double3 most_open_heading(const Floors& floors, const Int3& foot) {
+  constexpr std::array<Floors::Offset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
+  constexpr size_t kLooks = 16;
+  const Floors::Shape& shape = floors.shape();
+  Columns::Reader reader = floors.reader();
+  std::array<Double3, kLooks> headings{};
+  std::array<int32_t, kLooks> room{};
+  for (size_t look = 0; look < kLooks; ++look) {
+    Floors::Offset way = kQuarter[look % 4];
+    for (size_t turn = 0; turn < look / 4; ++turn) way = {-way.z, way.x};
+    const double length = std::sqrt(way.x * way.x + way.z * way.z);
+    headings[look] = {way.x / length, 0, way.z / length};
+    const auto is_open = [&](int32_t distance) {
+      return reader.is_free(
+          foot[0] + static_cast<int32_t>(std::lround(distance * headings[look][0])),
+          foot[2] + static_cast<int32_t>(std::lround(distance * headings[look][2])),
+          {foot[1] + shape.height / 2, foot[1] + shape.height});
+    };
+    while (room[look] < 10 * shape.height && is_open(room[look])) ++room[look];
+  }
+  const auto fan = [&](size_t look) {
+    return std::sqrt(room[(look + kLooks - 1) % kLooks]) + 2 * std::sqrt(room[look]) +
+           std::sqrt(room[(look + 1) % kLooks]);
+  };
+  size_t best = 0;
+  for (size_t look = 1; look < kLooks; ++look) best = fan(look) > fan(best) ? look : best;
+  return headings[best];
+}
+
+std::string failure_of(const WalkCheck& check, const Floors& floors,
+                       const std::optional<Double3>& seed, double least_area) {
+  const WorldVoxels& voxels = floors.voxels();
+  if (!check.spawn && seed) {
+    return fmt::format("the walker cannot stand at the seed {}; {}", fmt::join(*seed, ","),
+                       seed_advice(floors));
+  }
+  if (!check.spawn) return seed_advice(floors);
+  const bool is_roof = floors.areas()[check.area].is_roof;
+  const Id best = floors.best_area();
+  if (is_roof && !floors.areas()[best].is_roof) {
+    return fmt::format("the spawn {} is on a roof; {}", voxels.point_text(*check.spawn),
+                       seed_advice(floors));
+  }
+  if (check.reachable_area < least_area) {
+    return fmt::format(
+        "only {} can be reached from {}, under the {} asked for; {}",
+        area_text(check.reachable_area), voxels.point_text(*check.spawn), area_text(least_area),
+        best != check.area ? seed_advice(floors)
+                           : "no floor is larger, so run splatkiln inspect to check the scene's "
+                             "scale and which way is up, or lower --min-area");
+  }
+  if (check.falls.empty()) return "";
+  return fmt::format("one can fall out of the world, as at {}; --voxel-walk puts walls there",
+                     voxels.point_text(check.falls.front()));
+}
+
+}  // namespace
+
+WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area) {
+  WalkCheck check;
+  const Id start =
+      seed ? floors.stand_under(*seed, floors.walker().radius) : floors.clearest_stand();
+  if (start != Floors::kNone) {
+    const Floors::Stand& stand = floors.stands()[start];
+    check.spawn = floors.position_of(stand.foot);
+    check.heading = most_open_heading(floors, stand.foot);
+    check.area = stand.area;
+    check.reachable_area = floors.size_of(stand.area);
+    check.falls = FallSearch(floors).from(stand.area);
+  }
+  for (Id area = 0; area < floors.areas().size(); ++area) {
+    if (area == check.area || !floors.areas()[area].is_roof)
+      check.floor_area += floors.size_of(area);
+  }
+  check.failure = failure_of(check, floors, seed, least_area);
+  return check;
+}
+
+Double3 seed_at(const Floors& floors, Id stand) {
+  Int3 voxel = floors.stands()[stand].foot;
+  voxel[1] += floors.shape().height * 3 / 5;
+  return floors.voxels().centre_of(voxel);
+}
+
+std::string seed_advice(const Floors& floors) {
+  const Id stand = floors.clearest_stand();
+  if (stand == Floors::kNone) {
+    return "there is no place to stand; run splatkiln inspect to check the scene's scale and which "
+           "way is up";
+  }
+  return fmt::format("use --seed-pos {}, on a floor of {}",
+                     floors.voxels().point_text(seed_at(floors, stand)),
+                     area_text(floors.size_of(floors.stands()[stand].area)));
+}
+
+std::string walk_text(const WalkCheck& check) {
+  return fmt::format("{} from {:.2f}, which is {:.0f}% of all floor",
+                     area_text(check.reachable_area), fmt::join(check.spawn.value(), ","),
+                     100 * check.reachable_area / check.floor_area);
+}
+
+std::string area_text(double area) {
+  return area < 100 ? fmt::format("{:.3g} m²", area) : fmt::format("{:.0f} m²", area);
+}
+
+}  // namespace splatkiln

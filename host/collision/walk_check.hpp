@@ -1,0 +1,34 @@
+// Whether voxels are fit to walk in.
+#pragma once
+
+#include <string>
+
+#include "collision/floors.hpp"
+
+namespace splatkiln {
+
+// Places are on the floor, in the world frame. Areas are those of the walker's centre.
+struct WalkCheck {
+  std::optional<Double3> spawn;     // none if the walker cannot stand at the seed
+  Double3 heading{0, 0, -1};        // from there, into the most open space
+  Floors::Id area = Floors::kNone;  // the spawn's
+  double reachable_area = 0;
+  double floor_area = 0;       // all that is no roof
+  std::vector<Double3> falls;  // where one can fall out of the world; one for each 2 x 2 units
+  std::string failure;         // the reason and the way out; empty if it is walkable
+};
+
+// Without a seed, it starts at the clearest stand.
+WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area);
+
+// A point that --seed-pos takes for this stand, at which a carve's box fits too.
+Double3 seed_at(const Floors& floors, Floors::Id stand);
+
+// As in "use --seed-pos 1,2,3, on a floor of 20 m²".
+std::string seed_advice(const Floors& floors);
+
+// As in "80 m² from 1,0,2, which is 95% of all floor".
+std::string walk_text(const WalkCheck& check);
+std::string area_text(double area);
+
+}  // namespace splatkiln

@@ -1,0 +1,137 @@
+#include "collision/walk_space.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/parts.hpp"
+
+namespace splatkiln {
+namespace {
+
+// In walkers above the highest floor: room to jump, and a lid on shafts up to distant floaters.
+constexpr int32_t kLeastSky = 2;
+constexpr int32_t kMostHeadroom = 20;
+
+struct PlacedBrick {
+  Int3 corner;
+  Region region;
+};
+
+Region tree_of(std::span<PlacedBrick> bricks, const Place& place) {
+  if (bricks.empty()) return {};
+  if (place.level == 0) return bricks[0].region;
+  Region::Children children;
+  for (uint32_t octant = 0; octant < 8; ++octant) {
+    const Place child = place.child(octant);
+    const auto end = std::partition(bricks.begin(), bricks.end(), [&](const PlacedBrick& brick) {
+      return contains(child.box(), {brick.corner, brick.corner});
+    });
+    children[octant] = tree_of({bricks.begin(), end}, child);
+    bricks = {end, bricks.end()};
+  }
+  return Region::of(std::move(children));
+}
+
+// Upright runs, gathered by tile. No coordinate is negative.
+class OpenRuns {
+ public:
+  // Runs of one column that overlap have the same top.
+  void add(int32_t x, int32_t z, const Run& run) {
+    constexpr int32_t kSide = Columns::kTileSide;
+    std::vector<Run>& column = tiles_[{x & -kSide, z & -kSide}][x % kSide + z % kSide * kSide];
+    top_ = std::max(top_, run.top);
+    for (Run& known : column) {
+      if (known.top != run.top) continue;
+      known.bottom = std::min(known.bottom, run.bottom);
+      return;
+    }
+    column.push_back(run);
+  }
+
+  [[nodiscard]] int32_t top() const { return top_; }
+
+  [[nodiscard]] VoxelSet in_grid(const VoxelBox& grid) const {
+    std::vector<const Tiles::value_type*> tiles;
+    for (const auto& tile : tiles_) tiles.push_back(&tile);
+    std::vector<std::vector<PlacedBrick>> stacks(tiles.size());
+    parallel_for(tiles.size(), [&](size_t tile) { stacks[tile] = bricks_of(*tiles[tile]); });
+    std::vector<PlacedBrick> bricks;
+    for (const auto& stack : stacks) bricks.insert(bricks.end(), stack.begin(), stack.end());
+    Place top{{}, 1};
+    while (!contains(top.box(), grid)) ++top.level;
+    return {grid, top, tree_of(bricks, top)};
+  }
+
+ private:
+  using Tiles =
+      std::map<std::pair<int32_t, int32_t>, std::array<std::vector<Run>, Columns::kTileColumns>>;
+
+  static std::vector<PlacedBrick> bricks_of(const Tiles::value_type& tile) {
+    constexpr int32_t kSide = Brick::kSide;
+    std::map<int32_t, Brick> stack;
+    for (int column = 0; column < Columns::kTileColumns; ++column) {
+      for (const Run& run : tile.second[column]) {
+        for (int32_t base = run.bottom & -kSide; base < run.top; base += kSide) {
+          uint16_t* rows = &stack[base].rows[column & -kSide];
+          for (int32_t y = std::max(run.bottom - base, 0); y < std::min(run.top - base, kSide); ++y)
+            rows[y] |= 1U << column % kSide;
+        }
+      }
+    }
+    std::vector<PlacedBrick> bricks;
+    bricks.reserve(stack.size());
+    for (const auto& [y, brick] : stack)
+      bricks.push_back({{tile.first.first, y, tile.first.second}, Region::of(brick)});
+    return bricks;
+  }
+
+  Tiles tiles_;
+  int32_t top_ = 0;
+};
+
+}  // namespace
+
+WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
+  constexpr auto kShell = static_cast<int32_t>(kBlockSide);
+  const Floors::Shape& shape = floors.shape();
+  const WorldVoxels& before = floors.voxels();
+  const VoxelBox& feet = floors.areas()[area].feet;
+  const int32_t lid = clamped(before.solid.grid.max[1] + 1, feet.max[1] + kLeastSky * shape.height,
+                              feet.max[1] + kMostHeadroom * shape.height);
+  VoxelBox grid = whole_blocks(grown(feet, std::max(shape.radius, shape.step) + kShell));
+  const Int3 origin = grid.min;
+
+  OpenRuns open;
+  Columns::Reader reader = floors.reader();
+  const auto open_column = [&](const Int3& foot) {
+    const Run gap = reader.gap_at({foot[0], foot[1] + shape.step, foot[2]});
+    const int32_t floor = gap.bottom >= foot[1] - shape.step ? gap.bottom : foot[1];
+    open.add(foot[0] - origin[0], foot[2] - origin[2],
+             {floor - origin[1], std::min(gap.top, lid) - origin[1]});
+  };
+  for (const Floors::Stand& stand : floors.stands()) {
+    if (stand.area != area) continue;
+    open_column(stand.foot);
+    // Away from edges and steps, the disc covers nothing that its neighbours' don't.
+    if (std::all_of(Floors::kWays.begin(), Floors::kWays.end(), [&](const Floors::Offset& way) {
+          const Floors::Id next = floors.stand_near(reader, beside(stand.foot, way));
+          return next != Floors::kNone &&
+                 std::abs(floors.stands()[next].foot[1] - stand.foot[1]) <= 1;
+        })) {
+      continue;
+    }
+    for (const Floors::Offset& offset : shape.disc) open_column(beside(stand.foot, offset));
+  }
+
+  grid.max[1] = origin[1] + open.top() + kShell;
+  grid = whole_blocks(moved(grid, {-origin[0], -origin[1], -origin[2]}));
+  WorldVoxels after{complement(open.in_grid(grid)), {}, before.scene_bounds, before.voxel_size};
+  for (int axis = 0; axis < 3; ++axis) {
+    after.bounds.min[axis] =
+        before.bounds.min[axis] + (origin[axis] - before.solid.grid.min[axis]) * after.voxel_size;
+    after.bounds.max[axis] = after.bounds.min[axis] + (grid.max[axis] + 1) * after.voxel_size;
+  }
+  return after;
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,219 @@
+#include "pipeline/job_run.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/dense_part.hpp"
+#include "core/error.hpp"
+#include "core/parallel.hpp"
+#include "core/system_limits.hpp"
+#include "formats/open_scene.hpp"
+#include "pipeline/loss_warnings.hpp"
+#include "pipeline/scene_editor.hpp"
+#include "pipeline/stored_files.hpp"
+#include "pipeline/voxel_advice.hpp"
+
+namespace splatkiln {
+
+std::string scene_name(const Job& job) {
+  std::string names = job.demo ? "the demo scene" : "";
+  for (const JobInput& input : job.inputs) names += (names.empty() ? "" : ", ") + input.path;
+  return names;
+}
+
+JobRun::JobRun(const Job& the_job, JobListener& its_listener)
+    : job(the_job),
+      listener(its_listener),
+      kernels(choose_kernels(job.simd)),
+      clock(report, listener),
+      warn([this](const std::string& message) {
+        if (job.strict) throw Error(message + " (an error under --strict: nothing was written)");
+        report.warnings.push_back(message);
+        listener.warn(message);
+      }) {
+  report.threads = thread_count();
+  report.simd = kernels.name;
+}
+
+void JobRun::warn_of(const std::string& name, const std::optional<std::string>& loss) const {
+  if (loss) warn(name + ": " + *loss);
+}
+
+void JobRun::open_inputs() {
+  if (job.demo) inputs_.emplace_back(make_demo_scene(*job.demo));
+  bool has_levels = false;
+  for (const JobInput& input : job.inputs) {
+    const std::shared_ptr<SplatSource> source = open_scene(input.path, job.level);
+    const SplatSource::Description& file = source->description();
+    inputs_.emplace_back(source);
+    report.inputs.push_back({input.path, file.format, file.file_bytes, file.count});
+    has_levels |= !file.level_counts.empty();
+    listener.detail(fmt::format("{}: {}, {} splats, SH degree {}", input.path, file.format,
+                                file.count, file.info.sh_degree));
+    for (const std::string& message : file.warnings) warn(message);
+    if (file.stored_sh_degree > kMaxShDegree && !job.has<HarmonicsFilter>()) {
+      warn(
+          fmt::format("{}: spherical harmonics of degree {} are cut to degree 3, the most that "
+                      "viewers draw; pass -H 3 if that is expected",
+                      input.path, file.stored_sh_degree));
+    }
+  }
+  if (!has_levels && job.level != 0 && job.level != -1) {
+    warn(fmt::format("{}: -L {} does nothing, since only a lod-meta.json has levels",
+                     scene_name(job), job.level));
+  }
+  for (const Recipe& recipe : inputs_) report.splats_read += recipe.source_splats();
+  if (report.splats_read == 0)
+    throw Error(scene_name(job) + ": the file holds no splats; export the scene again");
+  for (const Recipe& recipe : inputs_) {
+    if (recipe.source_splats() == 0)
+      warn(recipe.name() + ": the file holds no splats, and adds none to the merge");
+  }
+  if (std::any_of(inputs_.begin(), inputs_.end(),
+                  [&](const Recipe& one) { return one.info.mode != inputs_[0].info.mode; })) {
+    warn(scene_name(job) +
+         ": their render modes differ, so the merged scene gets the default one; write them "
+         "apart to keep each");
+  }
+}
+
+Scene JobRun::read(const JobOutputs& outputs) {
+  device_.emplace(job.device,
+                  Workload{report.splats_read, !outputs.compressed.empty(),
+                           !outputs.voxels.empty() || job.has<VoxelFilter>()},
+                  kernels,
+                  Device::Events{[this](const DeviceChoice& choice) {
+                                   listener.device_chosen(report.device = choice);
+                                 },
+                                 warn});
+  SceneEditor editor({job, kernels, *device_, clock, listener, warn});
+  for (size_t i = 0; i < job.inputs.size(); ++i) editor.apply(job.inputs[i].actions, inputs_[i]);
+  Recipe recipe = Recipe::merged(std::move(inputs_));
+  editor.apply(job.actions, recipe);
+  recipe.move_into(Transform::of_ply_frame());
+  LoadedScene loaded = editor.load(recipe, {!outputs.compressed.empty(), !outputs.plain.empty()});
+  report.splats_kept = loaded.scene.splats.size();
+  report.sh_degree = loaded.scene.info.sh_degree;
+  report.dropped = editor.dropped();
+  if (report.splats_kept == 0) refuse_empty_scene();
+  if (!outputs.set.files().empty())
+    warn_of(scene_name(job), loss_to_floats(loaded.scene.splats.span()));
+  if (!outputs.compressed.empty())
+    warn_of(outputs.compressed.front()->name(),
+            loss_to_clipping(loaded.clipped_splats, report.splats_kept));
+  device_->wait(clock);
+  return std::move(loaded.scene);
+}
+
+void JobRun::refuse_empty_scene() const {
+  if (report.splats_dropped() == report.splats_read) {
+    throw Error(
+        fmt::format("{}: no splat is usable: all {} are broken ({}); {}export the scene again "
+                    "from an earlier checkpoint",
+                    scene_name(job), report.splats_read, describe_faults(report.dropped),
+                    job.has<Transform>() ? "check -s and -t, or " : ""));
+  }
+  throw Error(
+      fmt::format("{}: no splats are left of {} after the filters; loosen them, and note that "
+                  "they work in the world frame, "
+                  "where --stats shows the scene",
+                  scene_name(job), report.splats_read));
+}
+
+void JobRun::write_plys(Scene& scene, const JobOutputs& outputs) {
+  for (OutputFile* file : outputs.plain) {
+    clock.begin(Stage::kWrite);
+    write_plain_ply(scene, job.ply_layout, *file, clock);
+  }
+  scene.sh_floats = {};
+  scene.extras = {};
+  scene.opacities = {};
+  scene.positions = {};
+  if (!outputs.compressed.empty()) compress(scene, outputs.compressed);
+}
+
+// The harmonics are most of the file, so they go first: the disk takes them while we pack.
+void JobRun::compress(Scene& scene, const std::vector<OutputFile*>& files) {
+  HostArray<uint32_t> order;
+  device_->run(clock, [&](Backend& backend) { order = backend.sort(scene.splats.span(), clock); });
+  std::vector<CompressedPlyWriter> writers;
+  for (OutputFile* file : files) {
+    clock.begin(Stage::kWrite);
+    writers.emplace_back(scene, *file).write_harmonics(order.span(), clock);
+  }
+  scene.sh_bytes = {};
+
+  const PackedSink sink = [&](size_t first, std::span<const PackedSplat> packed) {
+    for (const CompressedPlyWriter& writer : writers) writer.write_packed(first, packed);
+  };
+  HostArray<ChunkRanges> chunks;
+  device_->run(clock, [&](Backend& backend) {
+    chunks = backend.pack(scene.splats.span(), order.span(), sink, clock);
+  });
+  clock.begin(Stage::kWrite);
+  for (const CompressedPlyWriter& writer : writers) writer.write_chunks(chunks.span());
+  warn_of(files.front()->name(), loss_to_chunks(scene.splats.span(), order.span(), chunks.span()));
+}
+
+VoxelOptions JobRun::voxel_options(const Scene& scene) {
+  VoxelOptions options = job.voxels;
+  options.memory_bytes = std::min(options.memory_bytes, available_memory_bytes());
+  if (job.voxelizes_dense_part) {
+    clock.begin(Stage::kRasterize);
+    options.box = rounded_outward(find_dense_part(scene.splats.span()).box);
+    listener.note("voxel box: " + box_text(*options.box));
+  }
+  return options;
+}
+
+Octree JobRun::voxelize(const Scene& scene, const VoxelOptions& options, const std::string& name) {
+  Octree octree;
+  try {
+    device_->run(clock, [&](Backend& backend) {
+      octree = backend.build_octree(*backend.rasterize(scene.splats.span(), options, clock), clock);
+    });
+  } catch (const LimitError& error) {
+    throw LimitError(fmt::format("{}: cannot voxelize {} at size {}: {}; {}", name, scene_name(job),
+                                 options.size, error.what(),
+                                 advise_on_voxels(scene.splats.span(), options, kernels).text()));
+  }
+  if (octree.nodes.empty()) {
+    warn(
+        fmt::format("{}: no voxel is solid, so nothing will collide; lower --voxel-opacity (now "
+                    "{}), or change --voxel-size (now {}){}",
+                    name, options.opacity, options.size, options.box ? " or --voxel-box" : ""));
+  }
+  return octree;
+}
+
+Octree JobRun::read_voxels(const std::string& path) {
+  if (!device_) {
+    device_.emplace(
+        DeviceRequest{DeviceRequest::Kind::kCpu}, Workload(), kernels,
+        Device::Events{[this](const DeviceChoice& choice) { report.device = choice; }, warn});
+    if (job.device.kind != DeviceRequest::Kind::kCpu)
+      report.device.reason = "finished voxels need no GPU";
+    listener.device_chosen(report.device);
+  }
+  clock.begin(Stage::kRead);
+  StoredVoxels stored = load_voxels(path, warn);
+  report.inputs.push_back({path, "voxel", stored.file_bytes, 0});
+  if (stored.octree.nodes.empty())
+    warn(path + ": no voxel is solid, so nothing will collide; voxelize the scene anew");
+  return std::move(stored.octree);
+}
+
+void JobRun::finish(JobOutputs& outputs) {
+  for (const auto& file : outputs.set.files()) {
+    if (file.get() == outputs.report) continue;
+    // Syncing here lets the report include the wait.
+    if (outputs.report != nullptr) file->sync();
+    report.outputs.push_back({file->name(), file->size()});
+  }
+  report.peak_memory_bytes = peak_resident_bytes();
+  clock.update_report();
+  if (outputs.report != nullptr) outputs.report->write_text(0, to_json(report));
+  outputs.set.commit();
+  clock.update_report();
+}
+
+}  // namespace splatkiln

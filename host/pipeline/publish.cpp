@@ -1,0 +1,138 @@
+#include "pipeline/publish.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "analysis/dense_part.hpp"
+#include "analysis/upright.hpp"
+#include "core/text.hpp"
+#include "formats/viewer_settings.hpp"
+#include "pipeline/inspect.hpp"
+#include "pipeline/stored_files.hpp"
+#include "pipeline/voxel_outputs.hpp"
+#include "preview/preview.hpp"
+
+namespace splatkiln {
+namespace {
+
+// Facts of the viewer.
+constexpr double kEyeHeight = 1.5;
+constexpr double kLeastWidthToWalk = 5;
+
+// Without folders, which would make the picture depend on where the job ran.
+std::string title_of(const Report& report) {
+  std::string title;
+  for (const Report::Input& input : report.inputs)
+    title += (title.empty() ? "" : ", ") + std::filesystem::path(input.path).filename().string();
+  return title;
+}
+
+void warn_of_shape(JobRun& run, std::span<const Splat> splats, const Upright& upright) {
+  if (upright.is_tipped() && upright.doubt.empty()) {
+    run.warn(fmt::format("{}: the scene seems to {}; if so, add -r {}", scene_name(run.job),
+                         posture_text(upright), fmt::join(upright.rotation(), ",")));
+  } else if (upright.is_tipped()) {
+    run.warn(
+        fmt::format("{}: the scene may {}, though {}; look at the picture, and if so, add -r {}",
+                    scene_name(run.job), posture_text(upright), upright.doubt,
+                    fmt::join(upright.rotation(), ",")));
+  }
+  const Box<double> bounds = centre_bounds(splats);
+  const double width = std::min(bounds.max[0] - bounds.min[0], bounds.max[2] - bounds.min[2]);
+  if (width >= kLeastWidthToWalk) return;
+  run.warn(fmt::format(
+      "{}: the scene is {:.2g} wide, and the viewer offers no walking below {}; if its units are "
+      "not metres, add the -s that splatkiln inspect --ceiling-height suggests",
+      scene_name(run.job), width, kLeastWidthToWalk));
+}
+
+std::string settings_for(const WalkCheck& check) {
+  Double3 eye = check.spawn.value();
+  eye[1] += kEyeHeight;
+  return viewer_settings(eye,
+                         {eye[0] + 2 * check.heading[0], eye[1], eye[2] + 2 * check.heading[2]});
+}
+
+// One word for a shell, which no command takes for an option.
+std::string shell_word(const std::string& path) {
+  std::string word = path.starts_with('-') ? "'./" : "'";
+  for (const char letter : path)
+    word += letter == '\'' ? std::string("'\\''") : std::string{letter};
+  return word + '\'';
+}
+
+std::string how_to_open(const std::string& folder) {
+  return fmt::format(
+      "To walk it, put the viewer beside it and serve the folder:\n"
+      "  npm install @playcanvas/supersplat-viewer\n"
+      "  cp node_modules/@playcanvas/supersplat-viewer/public/* {0}\n"
+      "  python3 -m http.server --bind 127.0.0.1 --directory {0}\n"
+      "Then open http://127.0.0.1:8000/?collision=scene.voxel.json&noanim\n",
+      on_one_line(shell_word(folder)));
+}
+
+}  // namespace
+
+void write_preview(JobRun& run) {
+  const Job& job = run.job;
+  if (!job.inputs.empty()) run.open_inputs();
+  JobOutputs outputs(job);
+  const Scene scene = job.inputs.empty() ? Scene() : run.read(outputs);
+  std::optional<Floors> floors;
+  if (!job.shown_voxels.empty())
+    floors.emplace(floors_of(run.read_voxels(job.shown_voxels), job.walker(), job.shown_voxels));
+  run.clock.begin(Stage::kPreview);
+  preview::Subject subject{title_of(run.report), scene.splats.span(), {}, std::nullopt};
+  if (!subject.splats.empty()) {
+    subject.dense = find_dense_part(subject.splats).box;
+    const Upright upright = find_upright(subject.splats, subject.dense);
+    if (upright.up == Upright().up) subject.floor = upright.floor;
+  }
+  if (floors) {
+    run.report.walk = check_walk(*floors, job.seed, job.least_area);
+    subject.collision.emplace(preview::Collision{*floors, *run.report.walk, *floors});
+  }
+  outputs.picture->write_text(0, preview::draw(subject));
+  run.finish(outputs);
+}
+
+void publish(JobRun& run) {
+  const Job& job = run.job;
+  run.open_inputs();
+  JobOutputs outputs(job);
+  const std::string name = outputs.voxels[0].header->name();
+  Scene scene = run.read(outputs);
+  const std::span<const Splat> splats = scene.splats.span();
+  run.clock.begin(Stage::kEdit);
+  const Box<double> dense = find_dense_part(splats).box;
+  const Upright upright = find_upright(splats, dense);
+  warn_of_shape(run, splats, upright);
+  run.write_plys(scene, outputs);
+
+  const VoxelOptions options = run.voxel_options(scene);
+  const Filled filled =
+      write_voxel_outputs(run, run.voxelize(scene, options, name), options, outputs).value();
+  run.clock.begin(Stage::kWalk);
+  const Floors floors = floors_of(filled.voxels, job.walker(), name);
+  const WalkCheck& check = run.report.walk.emplace(check_walk(floors, filled.seed, job.least_area));
+  run.clock.begin(Stage::kPreview);
+  const preview::Collision collision{floors, check, filled.walked ? *filled.walked : floors};
+  outputs.picture->write_text(
+      0, preview::draw({title_of(run.report), splats, dense, std::nullopt, collision}));
+
+  run.clock.begin(Stage::kWrite);
+  if (!check.failure.empty()) {
+    outputs.set.keep_only({outputs.picture, outputs.report});
+    run.finish(outputs);
+    throw Error(fmt::format("{}: not walkable: {}; see {} (only that and the report were written)",
+                            scene_name(job), check.failure, outputs.picture->name()));
+  }
+  outputs.settings->write_text(0, settings_for(check));
+  run.finish(outputs);
+  run.listener.note("walkable: " + walk_text(check));
+  run.listener.advise(how_to_open(job.outputs[0]));
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,9 @@
+find_package(PNG REQUIRED)
+find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
+find_file(SPLATKILN_FONT DejaVuSans.ttf PATHS /usr/share/fonts
+          PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts TTF fonts REQUIRED)
+
+splatkiln_add_layer(splatkiln_preview canvas.cpp overlays.cpp preview.cpp splat_view.cpp)
+target_link_libraries(splatkiln_preview PUBLIC splatkiln_analysis splatkiln_collision PRIVATE PNG::PNG)
+target_include_directories(splatkiln_preview SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+set_source_files_properties(canvas.cpp PROPERTIES COMPILE_DEFINITIONS FONT_FILE="${SPLATKILN_FONT}")

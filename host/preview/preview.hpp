@@ -1,0 +1,30 @@
+// One picture of a scene, its voxels or both: a floor plan and two sections.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "collision/walk_check.hpp"
+#include "core/splat.hpp"
+
+namespace splatkiln::preview {
+
+struct Collision {
+  const Floors& floors;
+  const WalkCheck& check;
+  // What walk mode started from, which shows why it stopped; else the same as `floors`.
+  const Floors& captured;
+};
+
+struct Subject {
+  std::string name;
+  std::span<const Splat> splats;  // may be empty if there is collision
+  Box<double> dense;              // of the splats
+  std::optional<double> floor;    // their guess, for want of a spawn
+  std::optional<Collision> collision = std::nullopt;
+};
+
+// A PNG file's bytes.
+std::string draw(const Subject& subject);
+
+}  // namespace splatkiln::preview

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/splat.hpp"
+#include "preview/view.hpp"
+
+namespace splatkiln::preview {
+
+// How far a centre lies behind the cut, from 0 to 1. Splats outside that range are not drawn.
+using DepthAt = std::function<double(const Double3& centre, int x, int y)>;
+
+// Composites the splats' base colours, without perspective.
+void draw_splats(Canvas& canvas, const View& view, std::span<const Splat> splats,
+                 const DepthAt& depth_at);
+
+}  // namespace splatkiln::preview
