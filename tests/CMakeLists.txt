@@ -53,15 +53,17 @@ splatkiln_add_suite(reader_test
 splatkiln_add_suite(unit_test
   SOURCES analysis/demo_test.cpp analysis/dense_part_test.cpp bench/bench_test.cpp
           cli/arguments_test.cpp cli/console_test.cpp collision/fills_test.cpp
-          collision/mesh_test.cpp collision/queries_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
+          collision/mesh_test.cpp collision/queries_test.cpp collision/walk_test.cpp
+          core/arithmetic_test.cpp core/octree_test.cpp
           core/system_limits_test.cpp edit/transform_test.cpp formats/output_set_test.cpp
           pipeline/actions_test.cpp pipeline/job_test.cpp
   LIBRARIES splatkiln_cli ${runnable_cuda})
 
 splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp end_to_end/program.cpp
-          end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp viewer/viewer_test.cpp
-  LIBRARIES splatkiln_cpu)
+          end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
+          viewer/published_test.cpp viewer/viewer_test.cpp
+  LIBRARIES splatkiln_preview PNG::PNG)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_project)
 target_compile_definitions(end_to_end_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" SHARED_FOLDER="${beside_project}/shared"

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 #include <vector>
 
 #include "core/footprint.hpp"
@@ -17,9 +18,9 @@ namespace {
 constexpr size_t kMostSamples = 100'000;
 constexpr float kFaintLogit = -1.5;
 constexpr double kDegree = std::numbers::pi / 180;
-// Cosines: a normal within 25 degrees belongs to a plane, and a tilt within 3 is none.
+// Cosines: a normal within 25 degrees belongs to a plane, and a tilt within 6 is noise or a slope.
 constexpr double kAligned = 0.906;
-constexpr double kLevel = 0.9986;
+constexpr double kLevel = 0.9945;
 // Across the middle nine tenths of the widest axis.
 constexpr double kCellsAcross = 48;
 constexpr int kLayers = 256;
@@ -27,7 +28,8 @@ constexpr int kLayers = 256;
 constexpr int kPlaneSlack = 1;
 // Cameras are held level far more often than not.
 constexpr double kBenefitOfY = 1.25;
-constexpr double kClearLead = 1.2;
+constexpr double kClearLead = 1.25;
+constexpr double kClearSide = 1.5;
 
 double inner(const Double3& a, const Double3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
@@ -102,9 +104,9 @@ class Layers {
   Layers(const std::vector<Patch>& patches, const Double3& direction, const Double3& middle,
          double cell)
       : direction_(direction), base_(inner(middle, direction) - cell * kLayers / 2), cell_(cell) {
-    const Double3 first =
+    across_[0] =
         unit(outer(direction, std::abs(direction[0]) < 0.7 ? Double3{1, 0, 0} : Double3{0, 1, 0}));
-    const Double3 second = outer(direction, first);
+    across_[1] = outer(direction, across_[0]);
     std::vector<uint8_t> cells(size_t{64} * 64 * kLayers);
     for (const Patch& patch : patches) {
       const int layer = layer_of(patch);
@@ -113,44 +115,51 @@ class Layers {
         return static_cast<size_t>(clamped(
             (inner(patch.centre, across) - inner(middle, across)) / cell / 2 + 32, 0.0, 63.0));
       };
-      if (layer < kPlaneSlack || layer >= kLayers - kPlaneSlack) continue;
-      uint8_t* column = &cells[(place(first) * 64 + place(second)) * kLayers];
+      // The lowest layer marks the footprint.
+      if (layer <= kPlaneSlack || layer >= kLayers - kPlaneSlack) continue;
+      uint8_t* column = &cells[(place(across_[0]) * 64 + place(across_[1])) * kLayers];
       const auto mark = [&](int at, uint8_t flag, std::array<double, kLayers>& counts) {
         counts[at] += (column[at] & flag) == 0 ? 1 : 0;
         column[at] |= flag;
       };
+      footprint_ += std::exchange(column[0], 1) == 0 ? 1 : 0;
       mark(layer, 1, things_);
       if (!is_aligned(patch)) continue;
-      mark(layer, 2, things_);
-      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near) mark(layer + near, 4, planes_);
+      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near) mark(layer + near, 2, planes_);
     }
     largest_ = static_cast<int>(std::max_element(planes_.begin(), planes_.end()) - planes_.begin());
     find_second_plane();
   }
 
+  [[nodiscard]] double area() const {
+    return planes_[largest_] + (second_ ? planes_[*second_] / 2 : 0);
+  }
   [[nodiscard]] double score() const {
-    return (planes_[largest_] + (second_ ? planes_[*second_] / 2 : 0)) *
-           (std::abs(direction_[1]) > 0.8 ? kBenefitOfY : 1);
+    return area() * (std::abs(direction_[1]) > 0.8 ? kBenefitOfY : 1);
   }
   [[nodiscard]] const Double3& direction() const { return direction_; }
 
   [[nodiscard]] Upright upright(const std::vector<Patch>& patches) const {
     const int low = std::min(largest_, second_.value_or(largest_));
     const int high = std::max(largest_, second_.value_or(largest_));
-    const int margin = std::max(kPlaneSlack + 1, (high - low) / 8);
-    const int half = (high - low) * 7 / 16;
-    const double for_it = second_ ? sum(low + margin, low + half) : sum(high + margin, kLayers - 1);
-    const double against = second_ ? sum(high - half, high - margin) : sum(0, low - margin);
-    const double benefit = std::abs(direction_[1]) < 0.8 ? 1 : direction_[1] > 0 ? 1.1 : 1 / 1.1;
-    const double sign = for_it * benefit >= against ? 1 : -1;
+    const double low_height = height_of(patches, low);
+    const double high_height = height_of(patches, high);
+    // Seats and tables are nearer to the floor than to the ceiling. Outdoors, all is above it.
+    const double for_it = second_ ? surfaces_near(patches, low_height, high_height)
+                                  : things_in(high + kPlaneSlack + 1, kLayers);
+    const double against =
+        second_ ? surfaces_near(patches, high_height, low_height) : things_in(0, low - kPlaneSlack);
+    const bool is_clear = std::max(for_it, against) > kClearSide * std::min(for_it, against) + 10;
+    const bool keeps_y = !is_clear && std::abs(direction_[1]) > 0.8;
+    const double sign = (keeps_y ? direction_[1] > 0 : for_it >= against) ? 1 : -1;
 
     Upright found;
     for (int axis = 0; axis < 3; ++axis) found.up[axis] = sign * direction_[axis] + 0.0;
-    found.floor = sign * height_of(patches, sign > 0 ? low : high);
-    if (second_) found.ceiling = sign * height_of(patches, sign > 0 ? high : low);
-    if (std::max(for_it, against) <= kClearLead * std::min(for_it, against))
-      found.doubt = "both sides look alike, so it may be upside down";
-    if (planes_[largest_] < 0.05 * sum(0, kLayers - 1)) found.doubt = "no large plane was found";
+    found.floor = sign > 0 ? low_height : -high_height;
+    if (second_) found.ceiling = sign > 0 ? high_height : -low_height;
+    if (!is_clear) found.doubt = "both sides look alike, so up and down may be swapped";
+    found.has_clear_axis = 4 * planes_[largest_] > footprint_;
+    if (!found.has_clear_axis) found.doubt = "no large plane was found";
     return found;
   }
 
@@ -164,8 +173,22 @@ class Layers {
   [[nodiscard]] bool is_aligned(const Patch& patch) const {
     return std::abs(inner(patch.normal, direction_)) > kAligned;
   }
-  [[nodiscard]] double sum(int first, int last) const {
-    return first > last ? 0 : std::accumulate(&things_[first], &things_[last] + 1, 0.0);
+  [[nodiscard]] double things_in(int first, int end) const {
+    return first >= end ? 0 : std::accumulate(things_.begin() + first, things_.begin() + end, 0.0);
+  }
+
+  // In three layers on the near plane's side of the middle, with cells that suit the room's height.
+  [[nodiscard]] double surfaces_near(const std::vector<Patch>& patches, double near,
+                                     double far) const {
+    const double height = far - near;
+    std::set<Double3> cells;
+    for (const Patch& patch : patches) {
+      const double layer = std::floor(10 * (inner(patch.centre, direction_) - near) / height - 1.5);
+      if (!is_aligned(patch) || !(layer >= 0 && layer < 3)) continue;
+      cells.insert({layer, std::floor(5 * inner(patch.centre, across_[0]) / height),
+                    std::floor(5 * inner(patch.centre, across_[1]) / height)});
+    }
+    return static_cast<double>(cells.size());
   }
 
   // It is half as large as the first, and a valley lies between them.
@@ -206,10 +229,12 @@ class Layers {
   }
 
   Double3 direction_;
+  std::array<Double3, 2> across_{};
   double base_;
   double cell_;
-  std::array<double, kLayers> things_{};  // cells with a splat; twice if it lies in the layer
-  std::array<double, kLayers> planes_{};
+  std::array<double, kLayers> things_{};  // cells with a splat
+  std::array<double, kLayers> planes_{};  // with one that lies along this layer, in it or beside it
+  double footprint_ = 0;
   int largest_ = 0;
   std::optional<int> second_;
 };
@@ -252,8 +277,10 @@ Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
   Upright found = best.upright(patches);
   for (const Layers& other : choices) {
     if (std::abs(inner(other.direction(), best.direction())) < kAligned &&
-        kClearLead * other.score() > best.score())
+        kClearLead * other.area() > best.area()) {
       found.doubt = "a plane across another direction is almost as large";
+      found.has_clear_axis = false;
+    }
   }
   return found;
 }

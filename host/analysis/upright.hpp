@@ -15,7 +15,8 @@ struct Upright {
   // Along `up`, so they are the heights once the scene is turned.
   std::optional<double> floor;
   std::optional<double> ceiling;
-  std::string doubt;  // empty if `up` is clear
+  std::string doubt;            // empty if `up` is clear
+  bool has_clear_axis = false;  // even if its sign is in doubt
 
   // By 15 degrees or more, which no walker would take for a slope.
   [[nodiscard]] bool is_tipped() const { return up[1] < 0.966; }

@@ -319,7 +319,7 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
   std::shared_ptr<const Floors> floors;
   if (!seed && options.needs_seed()) {
     progress.begin(Stage::kWalk);
-    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()));
+    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense);
     if (const Floors::Id stand = floors->clearest_stand(); stand != Floors::kNone) {
       filled.seed = seed_at(*floors, stand);
     } else {
@@ -336,7 +336,8 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
   }
   if (options.walk && filled.seed) {
     progress.begin(Stage::kWalk);
-    if (!floors || fills || options.carve) floors = std::make_shared<Floors>(voxels, *options.walk);
+    if (!floors || fills || options.carve)
+      floors = std::make_shared<Floors>(voxels, *options.walk, options.dense);
     walk(filled, floors, warn);
   }
   steps.crop_finally(filled.walked != nullptr);

@@ -25,7 +25,8 @@ struct FillOptions {
   std::optional<double> floor_fill;     // and so do holes in the floor
   std::optional<Body> carve;
   std::optional<Walker> walk = std::nullopt;
-  double least_island = 0;  // as a volume
+  double least_island = 0;                          // as a volume
+  std::optional<Box<double>> dense = std::nullopt;  // where a seed is looked for first
 
   [[nodiscard]] bool needs_seed() const { return external_fill || carve || walk; }
   [[nodiscard]] bool any() const { return needs_seed() || floor_fill || least_island > 0; }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "collision/spread.hpp"
 #include "core/error.hpp"
 #include "core/parts.hpp"
 
@@ -37,70 +38,51 @@ Floors::Shape shape_of(const Walker& walker, double voxel_size) {
       shape.radius = std::max(shape.radius, x);
     }
   }
-  std::stable_sort(shape.disc.begin(), shape.disc.end(), [](const auto& a, const auto& b) {
-    return a.x * a.x + a.z * a.z > b.x * b.x + b.z * b.z;
-  });
   return shape;
 }
 
-// The columns that a move along x adds to the disc.
-std::vector<Floors::Offset> front_of(const std::vector<Floors::Offset>& disc) {
-  std::vector<Floors::Offset> front;
-  std::copy_if(disc.begin(), disc.end(), std::back_inserter(front), [&](const Floors::Offset& own) {
-    return std::none_of(disc.begin(), disc.end(), [&](const Floors::Offset& next) {
-      return next.z == own.z && next.x > own.x;
+// The disc is the union of the rectangles that its outline's corners span.
+VoxelSet widened_by(const VoxelSet& solid, const std::vector<Floors::Offset>& disc) {
+  VoxelSet blocks{solid.grid, solid.top, {}};
+  for (const Floors::Offset& own : disc) {
+    const bool is_corner = std::none_of(disc.begin(), disc.end(), [&](const Floors::Offset& other) {
+      return other.x >= own.x && other.z >= own.z && other.x + other.z > own.x + own.z;
     });
-  });
-  return front;
+    if (is_corner) blocks = united(blocks, widened(solid, own.x, own.z));
+  }
+  return blocks;
 }
 
 }  // namespace
 
-Floors::Floors(const WorldVoxels& voxels, const Walker& walker)
+Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
+               const std::optional<Box<double>>& dense)
     : voxels_(voxels),
       walker_(walker),
       shape_(shape_of(walker, voxels.voxel_size)),
-      columns_(voxels.solid),
-      stand_of_run_(columns_.run_count()) {
+      solids_(voxels.solid),
+      blocks_(widened_by(voxels.solid, shape_.disc)),
+      stand_of_run_(blocks_.run_count()) {
   find_stands();
   join_areas();
-  find_roofs();
-}
-
-bool Floors::fits(Columns::Reader& reader, const Int3& foot, std::span<const Offset> part) const {
-  const Run body{foot[1] + shape_.step, foot[1] + shape_.height};
-  return std::all_of(part.begin(), part.end(), [&](const Offset& offset) {
-    return reader.is_free(foot[0] + offset.x, foot[2] + offset.z, body);
-  });
-}
-
-bool Floors::body_fits(Columns::Reader& reader, const Int3& foot) const {
-  return fits(reader, foot, shape_.disc);
+  judge_areas(dense);
 }
 
 void Floors::find_stands() {
-  const std::vector<Offset> front = front_of(shape_.disc);
-  const std::vector<Columns::Tile>& tiles = columns_.tiles();
+  const std::vector<Columns::Tile>& tiles = blocks_.tiles();
   std::vector<Part<Stand>> found(tiles.size());
   parallel_for(tiles.size(), [&](size_t tile) {
-    Columns::Reader reader(columns_);
-    std::vector<Stand>& own = found[tile].values;
+    Columns::Reader reader = blocks();
     for (int column = 0; column < Columns::kTileColumns; ++column) {
       const int32_t x = tiles[tile].x + column % Columns::kTileSide;
       const int32_t z = tiles[tile].z + column / Columns::kTileSide;
       const std::span<const Run> runs = reader.at(x, z);
       for (size_t i = 0; i < runs.size(); ++i) {
-        const Int3 foot{x, runs[i].top, z};
-        const size_t run = columns_.index_of(runs[i]);
+        const size_t run = blocks_.index_of(runs[i]);
         stand_of_run_[run] = kNone;
-        if (i + 1 < runs.size() && runs[i + 1].bottom - foot[1] < shape_.height) continue;
-        const auto recent = own.end() - std::min<ptrdiff_t>(std::ssize(own), 4);
-        const bool follows_stand = std::any_of(recent, own.end(), [&](const Stand& stand) {
-          return beside(stand.foot, kWays[0]) == foot;
-        });
         // Until the areas are joined, `area` holds the run.
-        if (fits(reader, foot, follows_stand ? front : shape_.disc))
-          own.push_back({foot, static_cast<Id>(run)});
+        if (i + 1 == runs.size() || runs[i + 1].bottom - runs[i].top >= shape_.height)
+          found[tile].values.push_back({{x, runs[i].top, z}, static_cast<Id>(run)});
       }
     }
   });
@@ -109,8 +91,8 @@ void Floors::find_stands() {
     stand_of_run_[std::exchange(stands_[stand].area, stand)] = stand;
 }
 
-Floors::Id Floors::stand_near(Columns::Reader& reader, const Int3& foot) const {
-  for (const Run& run : reader.at(foot[0], foot[2])) {
+Floors::Id Floors::stand_near(Columns::Reader& blocks, const Int3& foot) const {
+  for (const Run& run : blocks.at(foot[0], foot[2])) {
     if (std::abs(run.top - foot[1]) <= shape_.step && stand_on(run) != kNone) return stand_on(run);
   }
   return kNone;
@@ -123,7 +105,7 @@ void Floors::join_areas() {
       stand = stands_[stand].area = stands_[stands_[stand].area].area;
     return stand;
   };
-  Columns::Reader reader(columns_);
+  Columns::Reader reader = blocks();
   for (Id stand = 0; stand < stands_.size(); ++stand) {
     for (const Offset& way : std::span(kWays).first<2>()) {
       const Id next = stand_near(reader, beside(stands_[stand].foot, way));
@@ -145,27 +127,32 @@ void Floors::join_areas() {
 
 // A roof is under the sky, and much of it lies over another floor, on the grid's top face, or on a
 // lump. A captured floor is a thin shell, and a filled one goes down to the grid's bottom.
-void Floors::find_roofs() {
+void Floors::judge_areas(const std::optional<Box<double>>& dense) {
+  constexpr uint64_t kShelterAppeal = 4;
   constexpr uint64_t kRoofShare = 3;
   constexpr uint64_t kFloorBelowShare = 10;
   const VoxelBox& grid = voxels_.solid.grid;
   std::vector<uint64_t> roof_stands(areas_.size());
-  Columns::Reader reader(columns_);
+  Columns::Reader reader = blocks();
   for (const Stand& stand : stands()) {
     const int32_t y = stand.foot[1];
     bool is_suspect = y > grid.max[1];
+    bool is_sheltered = false;
     for (const Run& run : reader.at(stand.foot[0], stand.foot[2])) {
       if (run.top == y) {
         is_suspect |= y - run.bottom > shape_.height && run.bottom > grid.min[1];
       } else if (run.top > y) {
-        is_suspect &= run.bottom - y > kSkyHeights * shape_.height;
+        is_sheltered |= run.bottom - y <= kSkyHeights * shape_.height;
       } else if (stand_on(run) != kNone) {
         const Id below = stands_[stand_on(run)].area;
         is_suspect |= below != stand.area &&
                       kFloorBelowShare * areas_[below].stands >= areas_[stand.area].stands;
       }
     }
-    roof_stands[stand.area] += is_suspect ? 1 : 0;
+    roof_stands[stand.area] += is_suspect && !is_sheltered ? 1 : 0;
+    const Double3 place = position_of(stand.foot);
+    if (!dense || contains(*dense, {place, place}))
+      areas_[stand.area].appeal += is_sheltered ? kShelterAppeal : 1;
   }
   for (size_t area = 0; area < areas_.size(); ++area)
     areas_[area].is_roof = kRoofShare * roof_stands[area] > areas_[area].stands;
@@ -182,28 +169,49 @@ double Floors::size_of(Id area) const {
 }
 
 Floors::Id Floors::best_area() const {
-  return static_cast<Id>(std::max_element(areas_.begin(), areas_.end(),
-                                          [](const Area& a, const Area& b) {
-                                            return std::pair(!a.is_roof, a.stands) <
-                                                   std::pair(!b.is_roof, b.stands);
-                                          }) -
-                         areas_.begin());
+  const auto rank = [](const Area& area) {
+    return std::tuple(!area.is_roof, area.appeal, area.stands);
+  };
+  return static_cast<Id>(
+      std::max_element(areas_.begin(), areas_.end(),
+                       [&](const Area& a, const Area& b) { return rank(a) < rank(b); }) -
+      areas_.begin());
 }
 
 Floors::Id Floors::clearest_stand() const {
   if (areas_.empty()) return kNone;
   const Id best = best_area();
-  // Inward from the edge, breadth first, so that the last is the farthest.
-  Columns::Reader reader(columns_);
+  std::vector<Id> own;
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    if (stands_[stand].area == best) own.push_back(stand);
+  }
+  std::stable_sort(own.begin(), own.end(),
+                   [&](Id a, Id b) { return stands_[a].foot[1] > stands_[b].foot[1]; });
+  const int32_t usual_height = stands_[own[own.size() / 2]].foot[1];
+
+  // Inward from what is unfit, then from edges and steps, so that the last is the best.
+  Columns::Reader reader = blocks();
+  Columns::Reader ground = solids();
   std::vector<Id> queue;
   std::vector<bool> is_queued(stands_.size());
-  for (Id stand = 0; stand < stands_.size(); ++stand) {
-    if (stands_[stand].area != best) continue;
-    is_queued[stand] = std::any_of(kWays.begin(), kWays.end(), [&](const Offset& way) {
-      return stand_near(reader, beside(stands_[stand].foot, way)) == kNone;
+  const auto start_from = [&](const auto& is_start) {
+    for (const Id stand : own) {
+      if (is_queued[stand] || !is_start(stands_[stand].foot)) continue;
+      is_queued[stand] = true;
+      queue.push_back(stand);
+    }
+  };
+  start_from([&](const Int3& foot) {
+    return foot[1] > usual_height + shape_.step ||
+           ground.is_free(foot[0], foot[2], {foot[1] - shape_.step - 1, foot[1]});
+  });
+  start_from([&](const Int3& foot) {
+    return std::any_of(kWays.begin(), kWays.end(), [&](const Offset& way) {
+      const Id next = stand_near(reader, beside(foot, way));
+      return next == kNone ||
+             std::abs(stands_[next].foot[1] - foot[1]) > std::max(1, shape_.step / 2);
     });
-    if (is_queued[stand]) queue.push_back(stand);
-  }
+  });
   for (size_t done = 0; done < queue.size(); ++done) {
     for (const Offset& way : kWays) {
       const Id next = stand_near(reader, beside(stands_[queue[done]].foot, way));
@@ -218,7 +226,7 @@ Floors::Id Floors::clearest_stand() const {
 Floors::Id Floors::stand_under(const Double3& point, double reach) const {
   Id best = kNone;
   std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
-  Columns::Reader reader(columns_);
+  Columns::Reader reader = blocks();
   for (Id stand = 0; stand < stands_.size(); ++stand) {
     const Double3 floor = position_of(stands_[stand].foot);
     const double drop = point[1] - floor[1];

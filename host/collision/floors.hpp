@@ -9,8 +9,8 @@
 
 namespace splatkiln {
 
-// The walker's centre is over a column's solid, and its cylinder is free from a step above that up
-// to its height. It moves to the four next columns, by a step up or down at most.
+// The walker is an upright cylinder, centred on a column of the grid, that rests on the highest
+// solid under it. It moves to the four next columns, by a step up or down at most.
 class Floors {
  public:
   using Id = uint32_t;
@@ -27,58 +27,62 @@ class Floors {
     int32_t height;
     int32_t step;
     int32_t radius;
-    std::vector<Offset> disc;  // the columns that it touches, the outermost first
+    std::vector<Offset> disc;  // the columns that it touches
   };
 
   struct Stand {
-    Int3 foot;  // the empty voxel on the floor
+    Int3 foot;  // the voxel at the centre of the walker's base
     Id area;
   };
 
   struct Area {
     uint64_t stands = 0;
+    uint64_t appeal = 0;
     VoxelBox feet;
     // The top of a building, a fill or a floater. One can stand there, but nobody means to.
     bool is_roof = false;
   };
 
-  // Throws LimitError if the walker is too many voxels wide, or the memory too small.
-  Floors(const WorldVoxels& voxels, const Walker& walker);
+  // Only floor inside `dense` makes an area the best. Throws LimitError if the walker is too many
+  // voxels wide, or the memory too small.
+  Floors(const WorldVoxels& voxels, const Walker& walker,
+         const std::optional<Box<double>>& dense = std::nullopt);
 
   [[nodiscard]] const WorldVoxels& voxels() const { return voxels_; }
   [[nodiscard]] const Walker& walker() const { return walker_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] Columns::Reader reader() const { return Columns::Reader(columns_); }
+  [[nodiscard]] Columns::Reader solids() const { return Columns::Reader(solids_); }
+  // The solids, widened by the walker: where its axis cannot be. Stands lie on these runs.
+  [[nodiscard]] Columns::Reader blocks() const { return Columns::Reader(blocks_); }
   [[nodiscard]] std::span<const Stand> stands() const { return stands_.span(); }
   [[nodiscard]] const std::vector<Area>& areas() const { return areas_; }
 
-  [[nodiscard]] Id stand_on(const Run& run) const { return stand_of_run_[columns_.index_of(run)]; }
+  [[nodiscard]] Id stand_on(const Run& run) const { return stand_of_run_[blocks_.index_of(run)]; }
   // In this voxel's column, within a step of it.
-  Id stand_near(Columns::Reader& reader, const Int3& foot) const;
-  bool body_fits(Columns::Reader& reader, const Int3& foot) const;
+  Id stand_near(Columns::Reader& blocks, const Int3& foot) const;
 
   // On the floor, in the world.
   [[nodiscard]] Double3 position_of(const Int3& foot) const;
   [[nodiscard]] double size_of(Id area) const;
 
-  // The largest, and a roof only if there is nothing else. There must be an area.
+  // The largest, and a roof only if there is nothing else. Floor under a ceiling counts more, since
+  // a room's capture also holds the ground outside its windows. There must be an area.
   [[nodiscard]] Id best_area() const;
-  // The stand farthest from that area's edge.
+  // The stand farthest from that area's edges, steps and furniture.
   [[nodiscard]] Id clearest_stand() const;
   // The stand that a walker dropped at `point` takes, at most `reach` to the side.
   [[nodiscard]] Id stand_under(const Double3& point, double reach) const;
 
  private:
-  [[nodiscard]] bool fits(Columns::Reader& reader, const Int3& foot,
-                          std::span<const Offset> part) const;
   void find_stands();
   void join_areas();
-  void find_roofs();
+  void judge_areas(const std::optional<Box<double>>& dense);
 
   WorldVoxels voxels_;
   Walker walker_;
   Shape shape_;
-  Columns columns_;
+  Columns solids_;
+  Columns blocks_;
   HostArray<Id> stand_of_run_;
   HostArray<Stand> stands_;
   std::vector<Area> areas_;

@@ -152,6 +152,10 @@ VoxelSet dilated(VoxelSet set, const Reach& reach) {
   return set;
 }
 
+VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z) {
+  return Spreader(Spreader(set, 2, -z, z, set.grid).run(), 0, -x, x, set.grid).run();
+}
+
 VoxelSet with_all_above(const VoxelSet& set) {
   return cropped({set.grid, set.top, shade_upward(set.root, {}, set.top).region}, set.grid);
 }

@@ -13,6 +13,9 @@ struct Reach {
 
 VoxelSet dilated(VoxelSet set, const Reach& reach);
 
+// By a rectangle of 2x + 1 by 2z + 1 columns.
+VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z);
+
 // The set's voxels and all above them.
 VoxelSet with_all_above(const VoxelSet& set);
 

@@ -16,7 +16,7 @@ using Id = Floors::Id;
 class FallSearch {
  public:
   explicit FallSearch(const Floors& floors)
-      : floors_(floors), reader_(floors.reader()), states_(floors.areas().size()) {}
+      : floors_(floors), reader_(floors.blocks()), states_(floors.areas().size()) {}
 
   std::vector<Double3> from(Id area) {
     states_[area] = State::kLandedOn;
@@ -39,28 +39,11 @@ class FallSearch {
  private:
   enum class State : uint8_t { kUnseen, kLandedOn, kSearching, kDone };
 
-  bool has_floor(const Int3& foot) {
-    const int32_t step = floors_.shape().step;
-    return !reader_.is_free(foot[0], foot[2], {foot[1] - step - 1, foot[1] + step});
-  }
-
-  // The walker falls once none of its disc has a floor.
   void step_off(const Int3& edge, const Floors::Offset& way) {
     const Floors::Shape& shape = floors_.shape();
-    Int3 foot = edge;
-    for (int32_t moves = 0; moves <= 2 * shape.radius; ++moves) {
-      foot = beside(foot, way);
-      if (has_floor(foot) || !floors_.body_fits(reader_, foot)) return;
-      if (moves >= shape.radius &&
-          std::none_of(shape.disc.begin(), shape.disc.end(), [&](const Floors::Offset& offset) {
-            return has_floor(beside(foot, offset));
-          })) {
-        return drop(edge, foot);
-      }
-    }
-  }
-
-  void drop(const Int3& edge, Int3 foot) {
+    Int3 foot = beside(edge, way);
+    if (!reader_.is_free(foot[0], foot[2], {foot[1] - shape.step - 1, foot[1] + shape.height}))
+      return;
     foot[1] = reader_.gap_at(foot).bottom;
     if (foot[1] == INT32_MIN) {
       const Double3 place = floors_.position_of(edge);
@@ -83,7 +66,7 @@ Double3 most_open_heading(const Floors& floors, const Int3& foot) {
   constexpr std::array<Floors::Offset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
   constexpr size_t kLooks = 16;
   const Floors::Shape& shape = floors.shape();
-  Columns::Reader reader = floors.reader();
+  Columns::Reader reader = floors.solids();
   std::array<Double3, kLooks> headings{};
   std::array<int32_t, kLooks> room{};
   for (size_t look = 0; look < kLooks; ++look) {

@@ -38,7 +38,10 @@ class OpenRuns {
   // Runs of one column that overlap have the same top.
   void add(int32_t x, int32_t z, const Run& run) {
     constexpr int32_t kSide = Columns::kTileSide;
-    std::vector<Run>& column = tiles_[{x & -kSide, z & -kSide}][x % kSide + z % kSide * kSide];
+    const Tiles::key_type corner{x & -kSide, z & -kSide};
+    if (recent_ == tiles_.end() || recent_->first != corner)
+      recent_ = tiles_.try_emplace(corner).first;
+    std::vector<Run>& column = recent_->second[x % kSide + z % kSide * kSide];
     top_ = std::max(top_, run.top);
     for (Run& known : column) {
       if (known.top != run.top) continue;
@@ -86,6 +89,7 @@ class OpenRuns {
   }
 
   Tiles tiles_;
+  Tiles::iterator recent_ = tiles_.end();
   int32_t top_ = 0;
 };
 
@@ -102,9 +106,10 @@ WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
   const Int3 origin = grid.min;
 
   OpenRuns open;
-  Columns::Reader reader = floors.reader();
+  Columns::Reader solids = floors.solids();
+  Columns::Reader blocks = floors.blocks();
   const auto open_column = [&](const Int3& foot) {
-    const Run gap = reader.gap_at({foot[0], foot[1] + shape.step, foot[2]});
+    const Run gap = solids.gap_at(foot);
     const int32_t floor = gap.bottom >= foot[1] - shape.step ? gap.bottom : foot[1];
     open.add(foot[0] - origin[0], foot[2] - origin[2],
              {floor - origin[1], std::min(gap.top, lid) - origin[1]});
@@ -114,9 +119,8 @@ WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
     open_column(stand.foot);
     // Away from edges and steps, the disc covers nothing that its neighbours' don't.
     if (std::all_of(Floors::kWays.begin(), Floors::kWays.end(), [&](const Floors::Offset& way) {
-          const Floors::Id next = floors.stand_near(reader, beside(stand.foot, way));
-          return next != Floors::kNone &&
-                 std::abs(floors.stands()[next].foot[1] - stand.foot[1]) <= 1;
+          const Floors::Id next = floors.stand_near(blocks, beside(stand.foot, way));
+          return next != Floors::kNone && floors.stands()[next].foot[1] == stand.foot[1];
         })) {
       continue;
     }

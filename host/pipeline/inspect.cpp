@@ -110,7 +110,9 @@ class Inspection {
   void suggest() {
     if (upright_.up != Upright().up) {
       const std::string angles = fmt::format("{}", fmt::join(upright_.rotation(), ","));
-      flags_.insert(flags_.end(), {"-r", angles});
+      if (upright_.has_clear_axis) flags_.insert(flags_.end(), {"-r", angles});
+      if (!upright_.has_clear_axis)
+        notes_.push_back("look at splatkiln preview, and only if it agrees, add -r " + angles);
     }
     const std::optional<double>& wanted = run_.job.ceiling_height;
     const double height = upright_.ceiling ? *upright_.ceiling - *upright_.floor : 0;

@@ -157,9 +157,12 @@ void JobRun::compress(Scene& scene, const std::vector<OutputFile*>& files) {
 VoxelOptions JobRun::voxel_options(const Scene& scene) {
   VoxelOptions options = job.voxels;
   options.memory_bytes = std::min(options.memory_bytes, available_memory_bytes());
-  if (job.voxelizes_dense_part) {
+  if (!dense && (job.voxelizes_dense_part || job.fills.walk || !job.seed)) {
     clock.begin(Stage::kRasterize);
-    options.box = rounded_outward(find_dense_part(scene.splats.span()).box);
+    dense = find_dense_part(scene.splats.span()).box;
+  }
+  if (job.voxelizes_dense_part) {
+    options.box = rounded_outward(dense.value());
     listener.note("voxel box: " + box_text(*options.box));
   }
   return options;

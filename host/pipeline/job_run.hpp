@@ -20,6 +20,7 @@ class JobRun {
   Scene read(const JobOutputs& outputs);
   // Leaves the scene only its splats.
   void write_plys(Scene& scene, const JobOutputs& outputs);
+  // Also sets `dense`, if the job needs it.
   VoxelOptions voxel_options(const Scene& scene);
   Octree voxelize(const Scene& scene, const VoxelOptions& options, const std::string& name);
   Octree read_voxels(const std::string& path);
@@ -31,6 +32,7 @@ class JobRun {
   const cpu::Kernels& kernels;
   Report report;
   StageClock clock;
+  std::optional<Box<double>> dense;  // the scene's dense part
   const Warn warn;
 
  private:

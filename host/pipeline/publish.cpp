@@ -30,14 +30,11 @@ std::string title_of(const Report& report) {
 }
 
 void warn_of_shape(JobRun& run, std::span<const Splat> splats, const Upright& upright) {
-  if (upright.is_tipped() && upright.doubt.empty()) {
-    run.warn(fmt::format("{}: the scene seems to {}; if so, add -r {}", scene_name(run.job),
-                         posture_text(upright), fmt::join(upright.rotation(), ",")));
-  } else if (upright.is_tipped()) {
-    run.warn(
-        fmt::format("{}: the scene may {}, though {}; look at the picture, and if so, add -r {}",
-                    scene_name(run.job), posture_text(upright), upright.doubt,
-                    fmt::join(upright.rotation(), ",")));
+  if (upright.is_tipped() && upright.has_clear_axis) {
+    run.warn(fmt::format("{}: the scene seems to {}; if the picture agrees, add -r {}{}",
+                         scene_name(run.job), posture_text(upright),
+                         fmt::join(upright.rotation(), ","),
+                         upright.doubt.empty() ? "" : " (unsure: " + upright.doubt + ")"));
   }
   const Box<double> bounds = centre_bounds(splats);
   const double width = std::min(bounds.max[0] - bounds.min[0], bounds.max[2] - bounds.min[2]);
@@ -106,7 +103,7 @@ void publish(JobRun& run) {
   Scene scene = run.read(outputs);
   const std::span<const Splat> splats = scene.splats.span();
   run.clock.begin(Stage::kEdit);
-  const Box<double> dense = find_dense_part(splats).box;
+  const Box<double> dense = run.dense.emplace(find_dense_part(splats).box);
   const Upright upright = find_upright(splats, dense);
   warn_of_shape(run, splats, upright);
   run.write_plys(scene, outputs);

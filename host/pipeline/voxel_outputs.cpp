@@ -22,11 +22,12 @@ auto naming(const OutputFile& file, const std::string& source, std::string_view 
   }
 }
 
-Filled fill(const Octree& octree, const std::string& name, const Job& job, Progress& progress,
-            const Warn& warn) {
+Filled fill(JobRun& run, const Octree& octree, const std::string& name) {
+  FillOptions options = run.job.fills;
+  options.dense = run.dense;
   try {
-    return fill_and_carve(octree, job.fills, job.seed, progress,
-                          [&](const std::string& message) { warn(name + ": " + message); });
+    return fill_and_carve(octree, options, run.job.seed, run.clock,
+                          [&](const std::string& message) { run.warn(name + ": " + message); });
   } catch (const NoSpaceError& error) {
     throw Error(name + ": " + error.what());
   }
@@ -54,7 +55,7 @@ std::optional<Filled> write_voxel_outputs(JobRun& run, Octree octree,
            "check the steps' sizes, which are in scene units, or voxelize with a larger "
            "--voxel-size or a --voxel-box",
            [&] {
-             filled = fill(octree, first.header->name(), job, run.clock, run.warn);
+             filled = fill(run, octree, first.header->name());
              run.clock.begin(Stage::kOctree);
              Octree result = to_octree(filled->voxels);
              // A mesh alone must not crop what an earlier fill has kept.

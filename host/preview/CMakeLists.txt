@@ -1,4 +1,3 @@
-find_package(PNG REQUIRED)
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
 find_file(SPLATKILN_FONT DejaVuSans.ttf PATHS /usr/share/fonts
           PATH_SUFFIXES truetype/dejavu dejavu-sans-fonts TTF fonts REQUIRED)

@@ -10,7 +10,8 @@ constexpr int kFar = 1 << 20;
 // One thread's way to look at floors by world position.
 class Probe {
  public:
-  explicit Probe(const Floors& floors) : floors_(floors), reader_(floors.reader()) {}
+  explicit Probe(const Floors& floors)
+      : floors_(floors), solids_(floors.solids()), blocks_(floors.blocks()) {}
 
   // The voxel on a floor at this point, also far beyond the grid.
   [[nodiscard]] Int3 foot_at(Double3 point) const {
@@ -20,15 +21,21 @@ class Probe {
 
   bool is_solid(const Double3& point) { return is_solid(voxel_at(point), 0, 1); }
   bool is_solid(const Int3& foot, int32_t from, int32_t to) {
-    return !reader_.is_free(foot[0], foot[2], {foot[1] + from, foot[1] + to});
+    return !solids_.is_free(foot[0], foot[2], {foot[1] + from, foot[1] + to});
   }
-  bool can_stand(const Int3& foot) { return floors_.stand_near(reader_, foot) != Floors::kNone; }
+  bool has_floor(const Int3& foot) {
+    return is_solid(foot, -floors_.shape().step - 1, floors_.shape().step);
+  }
+  [[nodiscard]] bool is_in_grid(const Double3& point) const {
+    return contains(floors_.voxels().bounds, {point, point});
+  }
+  bool can_stand(const Int3& foot) { return floors_.stand_near(blocks_, foot) != Floors::kNone; }
 
   // Of the area's stands in this point's column, the nearest in height.
   std::optional<double> nearest_floor(const Double3& point, Floors::Id area) {
     const Int3 voxel = voxel_at(point);
     std::optional<double> nearest;
-    for (const Run& run : reader_.at(voxel[0], voxel[2])) {
+    for (const Run& run : blocks_.at(voxel[0], voxel[2])) {
       const Floors::Id stand = floors_.stand_on(run);
       if (stand == Floors::kNone || floors_.stands()[stand].area != area) continue;
       const double height = floors_.position_of(floors_.stands()[stand].foot)[1];
@@ -49,7 +56,8 @@ class Probe {
   }
 
   const Floors& floors_;
-  Columns::Reader reader_;
+  Columns::Reader solids_;
+  Columns::Reader blocks_;
 };
 
 // Why the walker doesn't get to a column whose floor would be at `foot`.
@@ -60,7 +68,7 @@ std::optional<Paint> hindrance(Probe& captured, const Floors::Shape& shape, cons
   const bool is_high = captured.is_solid(foot, hip, shape.height);
   if (is_low || is_high) return !is_high ? kLowObstacle : is_low ? kWall : kHighObstacle;
   if (captured.can_stand(foot)) return kCutOff;
-  if (is_near && !captured.is_solid(foot, -shape.step - 1, shape.step)) return kNoFloor;
+  if (is_near && !captured.has_floor(foot)) return kNoFloor;
   return std::nullopt;
 }
 
@@ -73,9 +81,14 @@ Levels::Levels(const View& plan, const Collision* collision, double usual)
   parallel_for(height, [&](size_t row) {
     const auto y = static_cast<int>(row);
     Probe probe(collision->floors);
+    Probe captured(collision->captured);
     for (int x = 0; x < width_; ++x) {
-      if (const auto floor = probe.nearest_floor(plan.point_at(x, y, usual), collision->check.area))
-        levels_[index(x, y)] = {*floor, 0};
+      const Double3 point = plan.point_at(x, y, usual);
+      const std::optional<double> floor = probe.nearest_floor(point, collision->check.area);
+      const bool is_other_storey = floor &&
+                                   std::abs(*floor - usual) > collision->floors.walker().height &&
+                                   captured.has_floor(captured.foot_at(point));
+      if (floor && !is_other_storey) levels_[index(x, y)] = {*floor, 0};
     }
   });
   // Two sweeps give distances along the axes. Each step of height counts as distance too, or an
@@ -101,7 +114,7 @@ Levels::Levels(const View& plan, const Collision* collision, double usual)
 
 void draw_plan_overlay(Canvas& canvas, const View& plan, const Collision& collision,
                        const Levels& levels) {
-  const double near = 2 * collision.floors.walker().radius * plan.scale;
+  const double near = 1.1 * collision.floors.walker().radius * plan.scale;
   parallel_for(plan.height(), [&](size_t row) {
     const auto y = static_cast<int>(row);
     Probe captured(collision.captured);
@@ -111,6 +124,8 @@ void draw_plan_overlay(Canvas& canvas, const View& plan, const Collision& collis
       const std::optional<Paint> paint =
           distance == 0 ? kReachable
                         : hindrance(captured, collision.captured.shape(), foot, distance <= near);
+      // Paler splats keep the colours that mean something apart.
+      canvas.blend(plan.left + x, plan.top + y, {0xffffff, 0.3});
       if (paint) canvas.blend(plan.left + x, plan.top + y, *paint);
       if (distance == 1) canvas.blend(plan.left + x, plan.top + y, {0x006b4d, 0.9});
     }
@@ -131,9 +146,10 @@ void draw_section_overlay(Canvas& canvas, const View& section, const Collision& 
         canvas.blend(section.left + x, section.top + y, {kReachable.rgb});
       } else if (captured.is_solid(point)) {
         canvas.blend(section.left + x, section.top + y, kWall);
-      } else if (written.is_solid(point)) {
+      } else if (&collision.captured != &collision.floors &&
+                 (written.is_solid(point) || !written.is_in_grid(point))) {
         canvas.blend(section.left + x, section.top + y,
-                     {kClosed.rgb, (x + y) % 8 < 2 ? 1 : kClosed.opacity});
+                     {kClosed.rgb, (x + y) % 8 == 0 ? 0.9 : kClosed.opacity});
       }
     }
   });

@@ -6,13 +6,13 @@
 
 namespace splatkiln::preview {
 
-inline constexpr Paint kReachable{0x00b884, 0.42};
+inline constexpr Paint kReachable{0x00c496, 0.45};
 inline constexpr Paint kCutOff{0xffd400, 0.65};
 inline constexpr Paint kWall{0x1c2333, 0.85};
-inline constexpr Paint kLowObstacle{0xf2701d, 0.7};
+inline constexpr Paint kLowObstacle{0xff6a13, 0.75};
 inline constexpr Paint kHighObstacle{0xc22bd6, 0.7};
 inline constexpr Paint kNoFloor{0x3d8bff, 0.55};
-inline constexpr Paint kClosed{0x9aa1ad, 0.45};
+inline constexpr Paint kClosed{0x9aa1ad, 0.3};
 inline constexpr Paint kSpawn{0x0b4fe0};
 inline constexpr Paint kFall{0xe5142b};
 

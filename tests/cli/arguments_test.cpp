@@ -108,7 +108,7 @@ TEST(Arguments, HaveSubcommands) {
   const cli::Command bench = parse("bench a b --json --chart c.svg --repeats 2");
   EXPECT_EQ(bench.action, cli::Command::Action::kBench);
   EXPECT_THAT(inputs_of(bench.job), ElementsAre("a", "b"));
-  EXPECT_TRUE(bench.prints_json && bench.bench.sweeps && bench.bench.repeats == 2);
+  EXPECT_TRUE(bench.job.prints_json && bench.bench.sweeps && bench.bench.repeats == 2);
 }
 
 TEST(Arguments, NameWhatIsWrong) {
@@ -152,7 +152,8 @@ TEST(Arguments, NameWhatIsWrong) {
                                  "--splats 5",
                                  "--json",
                                  "--report"}) {
-    EXPECT_THAT(error_of([&] { parse("a b " + flag); }), HasSubstr(flag.substr(0, flag.find(' '))));
+    EXPECT_THAT(error_of([&] { parse("a b " + flag); }),
+                HasSubstr(flag.substr(0, flag.find_first_of(" ="))));
   }
   EXPECT_THAT(error_of([] { parse("a"); }), HasSubstr("name an input and an output"));
   EXPECT_THAT(error_of([] { parse("-o a"); }), HasSubstr("name an input and an output"));

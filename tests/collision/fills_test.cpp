@@ -15,8 +15,9 @@ class Fills : public testing::Test {
   Octree run(const Octree& plain) {
     warnings.clear();
     Progress unheard;
-    return to_octree(fill_and_carve(plain, options, seed, unheard,
-                                    [&](const std::string& text) { warnings.push_back(text); }));
+    return to_octree(fill_and_carve(plain, options, seed, unheard, [&](const std::string& text) {
+                       warnings.push_back(text);
+                     }).voxels);
   }
 
   // Takes the seed that the first warning names.

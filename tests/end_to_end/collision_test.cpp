@@ -95,7 +95,9 @@ TEST_F(Collision, IsReportedWithItsWarnings) {
 TEST_F(Collision, IsRefusedWithNothingWritten) {
   save("ground.ply", scene_of(Dense({}, 0.1, {8, 4, 8}).set({0, 1, 0}, {7, 1, 7})));
   save("old.collision.glb", "mine");
-  ASSERT_TRUE(succeeds("splatkiln room.ply a.voxel.json --voxel-size 0.1"));
+  ASSERT_TRUE(
+      succeeds("splatkiln room.ply a.voxel.json --voxel-size 0.1; splatkiln a.voxel.json "
+               "filled.voxel.json --voxel-external-fill --seed-pos 0,1,0"));
   for (const auto& [arguments, cause] :
        {std::pair{"room.ply old.voxel.json --collision-mesh",
                   "old.collision.glb: the file already exists"},
@@ -103,13 +105,16 @@ TEST_F(Collision, IsRefusedWithNothingWritten) {
         {"ground.ply b.voxel.json --voxel-size 0.1 --voxel-external-fill",
          "b.voxel.json: --voxel-external-fill leaves no empty voxel"},
         {"a.voxel.json b.voxel.json --voxel-carve --seed-pos 9,9,9 --strict", "was skipped"},
-        {"a.voxel.json b.voxel.json --voxel-external-fill 1e9", "make the fills smaller"},
+        {"a.voxel.json b.voxel.json --voxel-external-fill 1e9", "over 2048 voxels wide"},
         {"a.voxel.json b.voxel.json --voxel-size 0.05", "have size 0.1, not 0.05"},
         {"a.voxel.json b.voxel.json --voxel-opacity 0.5 --strict", "do nothing to finished voxels"},
         {"room.ply b.ply --voxel-carve --strict", "add an output NAME.voxel.json"},
+        {"room.ply b.voxel.json --collision-mesh face", "face: splatkiln doesn't write"},
+        {"room.ply old.voxel.json --strict", "this mesh is from earlier voxels"},
+        {"filled.voxel.json b.voxel.json --voxel-floor-fill --strict", "filled or carved already"},
         {"a.voxel.json b.ply", "give no PLY"},
         {"a.voxel.json -s 2 b.voxel.json", "take no action"},
-        {"a.voxel.json room.ply b.voxel.json", "as the only input"},
+        {"a.voxel.json room.ply b.voxel.json", "name them as the only input"},
         {"check", "name the files"},
         {"check r.txt", "r.txt: check doesn't know"},
         {"query a.voxel.json", "name one file and a --point"},

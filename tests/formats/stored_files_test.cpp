@@ -70,6 +70,8 @@ TEST_F(StoredPair, IsRefusedWithTheRuleThatItsHeaderBreaks) {
            {"/gridBounds/min/0", 99, "min above its max"},
            {"/gridBounds/max", {1, 2}, "is not three numbers"},
            {"/gridBounds/max/1", 1e30, "spans over"},
+           {"/gridBounds/max/0", 2, "lies beyond 'gridBounds'"},
+           {"/voxelResolution", 0.3, "no whole number"},
            {"/voxelResolution", 0, "is not a length above 0"},
            {"/leafSize", 8, "is not 4"},
            {"/treeDepth", 0, "is not at least 1"},
@@ -92,11 +94,16 @@ TEST_F(StoredPair, IsRefusedWithTheRuleThatItsTreeBreaks) {
                                          {2, 0x07000001U, "first child at 1"},
                                          {2, 0x0f000003U, "beyond nodeCount"},
                                          {2, 0x03000003U, "node 5 is no node's child"},
-                                         {4, 2U, "names mask 2"}}) {
+                                         {4, 2U, "names mask 2"},
+                                         {5, 0U, "as an earlier node does"}}) {
     files.words = whole;
     files.words[node] = word;
     EXPECT_THAT(verdict(), AllOf(StartsWith(path("a.voxel.bin")), HasSubstr(rule)));
   }
+  // As a copy that was cut off in a file of full length leaves it.
+  files.words = whole;
+  std::fill(files.words.end() - 2, files.words.end(), 0);
+  EXPECT_THAT(error_of([&] { loaded(); }), HasSubstr("whose voxels are all empty"));
   std::filesystem::remove(path("a.voxel.bin"));
   EXPECT_THAT(error_of([&] { check_file(path("a.voxel.json")); }),
               HasSubstr("a.voxel.bin is missing"));
@@ -107,8 +114,7 @@ TEST_F(StoredPair, WithAHarmlessFlawFailsTheCheckAndIsMendedOnLoading) {
   for (const auto& [place, value, rule] : std::vector<std::tuple<std::string, json, std::string>>{
            {"/numMixedLeaves", 9, "'numMixedLeaves' is 9, but the tree has 2"},
            {"/sceneBounds", nullptr, "'sceneBounds' is missing"},
-           {"/gridBounds/max/0", 9, "the viewer repeats the solids"},
-           {"/gridBounds/max/0", 2, "lies beyond 'gridBounds'"}}) {
+           {"/gridBounds/max/0", 9, "the viewer repeats the solids"}}) {
     files = VoxelFiles(dense.octree());
     files.header[json::json_pointer(place)] = value;
     EXPECT_THAT(verdict(), HasSubstr(rule));
@@ -120,6 +126,21 @@ TEST_F(StoredPair, WithAHarmlessFlawFailsTheCheckAndIsMendedOnLoading) {
     files = VoxelFiles(mended);
     EXPECT_EQ(verdict(), "no error");
   }
+}
+
+TEST_F(StoredPair, ThatCannotBeTurnedWithinTheFormatIsRefused) {
+#ifdef SPLATKILN_SANITIZED
+  GTEST_SKIP() << "takes minutes under a sanitizer";
+#endif
+  files.words = {0x01000001, kSolidNode};
+  files.header.update({{"version", "1.0"},
+                       {"treeDepth", 17},
+                       {"nodeCount", 2},
+                       {"leafDataCount", 0},
+                       {"numInteriorNodes", 1},
+                       {"numMixedLeaves", 0}});
+  files.header["gridBounds"] = {{"min", {0, 0, 0}}, {"max", {65537, 65537, 65537}}};
+  EXPECT_THAT(error_of([&] { loaded(); }), HasSubstr("cannot hold these voxels"));
 }
 
 TEST_F(StoredPair, WithAnyBitFlippedIsRefusedOrSafeToUse) {
@@ -161,6 +182,8 @@ TEST_F(StoredPly, IsRefusedWithTheRuleThatItsHeaderBreaks) {
   for (const auto& [right, wrong, rule] :
        {std::tuple<std::string, std::string, std::string>{"ply\n", "ply\r\n",
                                                           "line 1 ends with CRLF"},
+        {"ply\n", "\xef\xbb\xbfply\n", "byte-order mark"},
+        {"packed_position", "packed_place", "has 'property uint packed_position'"},
         {"little", "big", "has 'format binary_little_endian 1.0'"},
         {"chunk 1", "chunk 2", "has 'element chunk 1'"},
         {"float max_r", "double max_r", "has 'property float max_r'"},

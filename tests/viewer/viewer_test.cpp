@@ -1,40 +1,19 @@
 // Our files in the programs that load them: the SuperSplat viewer and the Khronos validator.
-#include <fmt/format.h>
-
-#include <nlohmann/json.hpp>
-
 #include "collision/queries.hpp"
-#include "end_to_end/program.hpp"
 #include "formats/voxel_reader.hpp"
+#include "viewer/in_viewer.hpp"
 
 namespace splatkiln::test {
 namespace {
 
 using nlohmann::json;
 
-class Viewer : public InShell {
+class Viewer : public InViewer<InShell> {
  protected:
-  void SetUp() override {
-    if (succeeds(R"(test -d "$0/viewer/node_modules")")) return;
-    ASSERT_EQ(std::getenv("SPLATKILN_REQUIRE_VIEWER"), nullptr);
-    GTEST_SKIP() << "needs what scripts/install-viewer installs";
-  }
-
-  json node(const std::string& script, const std::string& file) {
-    const Finished run = sh(fmt::format(R"(NODE_PATH="$0/viewer/node_modules" node "{}/{}" {})",
-                                        VIEWER_SCRIPTS, script, file));
-    EXPECT_EQ(run.status, 0) << run.err;
-    return json::parse(run.out);
-  }
-
-  json visit(const std::string& collision, const json& walks, const json& rays) {
-    save("plan.json", json{{"content", "a.compressed.ply"},
-                           {"collision", collision},
-                           {"start", {-1, 1.4, -1.3}},
-                           {"walks", walks},
-                           {"rays", rays}}
-                          .dump());
-    return node("visit.js", "plan.json");
+  json visit_demo(const std::string& collision, json plan) {
+    plan.update(
+        {{"content", "a.compressed.ply"}, {"collision", collision}, {"start", {-1, 1.4, -1.3}}});
+    return visit(plan);
   }
 
   void make_demo(const std::string& steps) {
@@ -62,7 +41,7 @@ class Viewer : public InShell {
       headings.push_back(json::array());
       for (const Leg& leg : legs) headings.back().push_back(leg.heading);
     }
-    const json seen = visit(collision, headings, json::array());
+    const json seen = visit_demo(collision, {{"walks", headings}});
     EXPECT_GT(seen["colours"], 30);
     EXPECT_EQ(seen["walkAllowed"], true);
     for (size_t walk = 0; walk < walks.size(); ++walk) {
@@ -110,7 +89,7 @@ TEST_F(Viewer, CastsRaysAsWeDo) {
     for (double* part : {&dx, &dy, &dz}) *part /= length;
     farthest = random.between(0, 20);
   }
-  const json theirs = visit("a.voxel.json", json::array(), rays)["rays"];
+  const json theirs = visit_demo("a.voxel.json", {{"rays", rays}})["rays"];
   const Octree octree = read_voxels(path("a.voxel.json")).octree;
   size_t hits = 0;
   for (size_t i = 0; i < rays.size(); ++i) {

@@ -3,12 +3,17 @@
 //
 // usage: node visit.js PLAN.json
 //
-// The plan has `content`, `collision`, the eye's `start`, `walks` and `rays`. Each walk starts
-// anew, and is a list of legs [x, z]: a heading in the world, held until the walker has stopped.
+// The plan has `content` and `collision`, and any of these:
+//   start    the eye, in place of the folder's settings.json
+//   walks    each starts anew, and is a list of legs [x, z]: a heading, held until the walker stops
+//   route    places to walk to in turn
+//   wander   the `seed` and `seconds` of a random walk
+//   rays     each [x, y, z, dx, dy, dz, farthest]
 const fs = require("node:fs");
 const http = require("node:http");
 const path = require("node:path");
 const { chromium } = require("playwright-core");
+const { act, countColours } = require("./in_page");
 
 const PAGES = path.join(process.env.NODE_PATH, "@playcanvas/supersplat-viewer/public");
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
@@ -19,7 +24,7 @@ const HANDLES = {
 };
 
 function contentOf(name, plan) {
-  if (name === "settings.json") {
+  if (name === "settings.json" && plan.start) {
     const [x, y, z] = plan.start;
     return JSON.stringify({
       background: {},
@@ -42,46 +47,6 @@ function serve(plan) {
     response.end(content);
   });
   return new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(server)));
-}
-
-// These run in the page.
-
-async function countColours(png) {
-  const picture = await createImageBitmap(new Blob([new Uint8Array(png)]));
-  const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
-  canvas.drawImage(picture, 0, 0);
-  const pixels = new Uint32Array(
-    canvas.getImageData(0, 0, picture.width, picture.height).data.buffer,
-  );
-  return new Set(pixels.map((pixel) => pixel & 0xf0f0f0)).size;
-}
-
-function act(plan) {
-  const { viewer } = window;
-  const { collision } = window.inner.inputController;
-  const eye = () => viewer.app.root.findComponent("camera").entity.getPosition().toArray();
-  const cast = (ray) => {
-    const hit = collision.queryRay(...ray);
-    return hit && [hit.x, hit.y, hit.z];
-  };
-  const hold = ([x, z], seconds) => {
-    viewer.setMoveInput(-x, z);
-    for (let frame = 0; frame < 60 * seconds; ++frame) viewer.app.fire("update", 1 / 60);
-    return eye();
-  };
-  const walkLeg = (heading) => {
-    const stop = hold(heading, 10);
-    const later = hold(heading, 2);
-    return { stop, later, floor: cast([...later, 0, -1, 0, 10]) };
-  };
-  viewer.state.cameraMode = "walk";
-  hold([0, 0], 2);
-  const walks = plan.walks.map((legs) => {
-    viewer.resetCamera();
-    hold([0, 0], 2);
-    return legs.map(walkLeg);
-  });
-  return { walkAllowed: viewer.state.walkAllowed, walks, rays: plan.rays.map(cast) };
 }
 
 async function visit(plan) {
