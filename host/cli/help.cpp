@@ -8,9 +8,12 @@ std::string_view help_text() {
 Usage:
   splatkiln [OPTIONS] INPUT [ACTIONS] [INPUT [ACTIONS]]... OUTPUT [ACTIONS]
   splatkiln [OPTIONS] INPUT [ACTIONS]... -o OUTPUT [-o OUTPUT]... [ACTIONS]
+  splatkiln publish [OPTIONS] SCENE [ACTIONS] FOLDER
+  splatkiln inspect SCENE [ACTIONS] [--ceiling-height METRES] [--json]
+  splatkiln preview [SCENE [ACTIONS]] [FILE.voxel.json] -o OUT.png
   splatkiln demo [OPTIONS] OUTPUT [--splats N] [--seed S]
   splatkiln bench [OPTIONS] [SCENE]... [--json] [--sweep]
-  splatkiln check FILE...
+  splatkiln check FILE... [--walk] [--json]
   splatkiln query FILE.voxel.json QUERY... [--outside empty|solid]
 
 Inputs: .ply (plain or compressed), .sog, meta.json, lod-meta.json, .spz, .splat, .ksplat, .glb.
@@ -41,10 +44,10 @@ Options:
   -o, --output FILE       an output; repeat it to get several from one read
   -w, --overwrite         replace existing files, and create missing folders
   -L, --select-lod N      the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)
-      --seed-pos x,y,z    where -C, the external fill and the carve start (0,0,0)
+      --seed-pos x,y,z    where -C and the steps start, or auto (0,0,0; auto with --voxel-walk)
       --voxel-size V      a voxel's edge, in scene units (0.05)
       --voxel-opacity T   a voxel at least this opaque is solid (0.1)
-      --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame, or auto: the dense part
+      --voxel-box BOX     voxelize only x,y,z,X,Y,Z in the world frame; auto: the dense part; all
       --ply-logit-opacity in a plain PLY, write opacity as a logit even where it exceeds 1
       --ply-inria         the same, with the original trainer's columns
       --device D          auto, cpu, cuda or cuda:N (auto)
@@ -61,12 +64,21 @@ Options:
   -v, --version           show the version and exit
 
 Steps on the voxels, which run in this order:
+      --voxel-min-island VOLUME        remove smaller floating solids
       --voxel-external-fill [SIZE]     make a room's outside solid; closes gaps of 2 x SIZE (1.6)
       --voxel-floor-fill [SIZE]        make all below the ground solid; closes such holes (1.6)
       --voxel-carve [HEIGHT,RADIUS]    keep open only what a body reaches from the seed (1.6,0.2)
+      --voxel-walk [HEIGHT,RADIUS,STEP]  keep open only what one reaches on foot (1.7,0.2,0.3)
       --collision-mesh [smooth|faces]  also write NAME.collision.glb (smooth)
 
 check holds each compressed PLY or .voxel.json to its format, and names the first rule broken.
+With --walk, it also fails voxels that are not walkable. That check, as in preview and publish, takes
+--seed-pos (auto), --voxel-walk and:
+      --min-area M2                    the least floor that must be reachable (4)
+
+publish writes the splats, the voxels, the viewer's settings, a picture and a report. Its defaults are
+--voxel-walk --voxel-box auto --voxel-min-island 0.008; a value of 0 turns a step off.
+inspect suggests the flags that a scene needs. preview draws a floor plan and two sections.
 
 Queries, each answered with a line of JSON:
       --point x,y,z                    is it solid?

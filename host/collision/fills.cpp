@@ -288,13 +288,13 @@ void walk(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn
   }
   const Floors::Id own = floors->stands()[start].area;
   const Floors::Id best = floors->best_area();
-  const bool is_roof = floors->areas()[own].is_roof && !floors->areas()[best].is_roof;
+  const bool is_roof = floors->areas()[own].is_roof;
   const double size = floors->size_of(own);
   if (is_roof || size < kLeastWalkableArea || kPocketFactor * size < floors->size_of(best)) {
     warn(fmt::format("--voxel-walk leaves only a {} of {} around {}; {}",
                      is_roof ? "roof" : "pocket", area_text(size),
                      filled.voxels.point_text(*filled.seed),
-                     own == best ? "no floor is larger, so run splatkiln inspect to check the "
+                     own == best ? "no floor is better, so run splatkiln inspect to check the "
                                    "scene's scale and which way is up"
                                  : seed_advice(*floors)));
   }

@@ -18,6 +18,8 @@ constexpr int32_t kWidestRadius = 64;
 constexpr double kRounding = 1e-6;
 // With more headroom than this many walkers, one is under the sky.
 constexpr int32_t kSkyHeights = 4;
+// Ground that is taken for a roof must still beat a speck.
+constexpr uint64_t kRoofDiscount = 50;
 // The viewer looks no farther for a floor.
 constexpr double kLongestDrop = 10;
 
@@ -125,37 +127,48 @@ void Floors::join_areas() {
   }
 }
 
-// A roof is under the sky, and much of it lies over another floor, on the grid's top face, or on a
-// lump. A captured floor is a thin shell, and a filled one goes down to the grid's bottom.
+// A roof is under the sky. Much of it lies over another floor, on a lump or on top of a fill, or
+// nearly all between its walls over a hollow. A captured floor is a thin shell, and a filled one
+// goes down to the grid's bottom.
 void Floors::judge_areas(const std::optional<Box<double>>& dense) {
   constexpr uint64_t kShelterAppeal = 4;
-  constexpr uint64_t kRoofShare = 3;
   constexpr uint64_t kFloorBelowShare = 10;
   const VoxelBox& grid = voxels_.solid.grid;
-  std::vector<uint64_t> roof_stands(areas_.size());
+  std::vector<uint64_t> suspect_stands(areas_.size());
+  std::vector<uint64_t> hollow_stands(areas_.size());
+  std::vector<uint64_t> wall_stands(areas_.size());
   Columns::Reader reader = blocks();
   for (const Stand& stand : stands()) {
     const int32_t y = stand.foot[1];
-    bool is_suspect = y > grid.max[1];
-    bool is_sheltered = false;
-    for (const Run& run : reader.at(stand.foot[0], stand.foot[2])) {
-      if (run.top == y) {
-        is_suspect |= y - run.bottom > shape_.height && run.bottom > grid.min[1];
-      } else if (run.top > y) {
-        is_sheltered |= run.bottom - y <= kSkyHeights * shape_.height;
-      } else if (stand_on(run) != kNone) {
-        const Id below = stands_[stand_on(run)].area;
-        is_suspect |= below != stand.area &&
-                      kFloorBelowShare * areas_[below].stands >= areas_[stand.area].stands;
-      }
-    }
-    roof_stands[stand.area] += is_suspect && !is_sheltered ? 1 : 0;
+    const std::span<const Run> runs = reader.at(stand.foot[0], stand.foot[2]);
+    const auto own =
+        std::find_if(runs.begin(), runs.end(), [y](const Run& run) { return run.top == y; });
+    const bool is_sheltered =
+        own + 1 != runs.end() && own[1].bottom - y <= kSkyHeights * shape_.height;
     const Double3 place = position_of(stand.foot);
     if (!dense || contains(*dense, {place, place}))
       areas_[stand.area].appeal += is_sheltered ? kShelterAppeal : 1;
+    if (is_sheltered) continue;
+
+    const bool is_over_floor = std::any_of(runs.begin(), own, [&](const Run& run) {
+      if (stand_on(run) == kNone) return false;
+      const Id below = stands_[stand_on(run)].area;
+      return below != stand.area &&
+             kFloorBelowShare * areas_[below].stands >= areas_[stand.area].stands;
+    });
+    const bool is_on_lump =
+        y - own->bottom > shape_.height && (own->bottom > grid.min[1] || y > grid.max[1]);
+    suspect_stands[stand.area] += is_over_floor || is_on_lump ? 1 : 0;
+    const bool is_over_hollow = own != runs.begin() && own->bottom - own[-1].top > shape_.step;
+    hollow_stands[stand.area] += is_over_hollow ? 1 : 0;
+    wall_stands[stand.area] += !is_over_hollow && 2 * (y - own->bottom) > shape_.height ? 1 : 0;
   }
-  for (size_t area = 0; area < areas_.size(); ++area)
-    areas_[area].is_roof = kRoofShare * roof_stands[area] > areas_[area].stands;
+  for (size_t area = 0; area < areas_.size(); ++area) {
+    const uint64_t all = areas_[area].stands;
+    const uint64_t hollow = hollow_stands[area];
+    areas_[area].is_roof = 3 * suspect_stands[area] > all ||
+                           (3 * hollow > all && 3 * hollow > 2 * (all - wall_stands[area]));
+  }
 }
 
 Double3 Floors::position_of(const Int3& foot) const {
@@ -170,7 +183,7 @@ double Floors::size_of(Id area) const {
 
 Floors::Id Floors::best_area() const {
   const auto rank = [](const Area& area) {
-    return std::tuple(!area.is_roof, area.appeal, area.stands);
+    return std::pair(area.appeal * (area.is_roof ? 1 : kRoofDiscount), area.stands);
   };
   return static_cast<Id>(
       std::max_element(areas_.begin(), areas_.end(),
@@ -235,8 +248,9 @@ Floors::Id Floors::stand_under(const Double3& point, double reach) const {
     const double aside = std::sqrt(x * x + z * z);
     if (aside > reach + voxels_.voxel_size || drop < -walker_.step || drop > kLongestDrop) continue;
     const double headroom = 1.0 * reader.gap_at(stands_[stand].foot).top - stands_[stand].foot[1];
+    const Id area = stands_[stand].area;
     // A table's top is no place to start, while there is a floor beside it.
-    const std::pair rank{size_of(stands_[stand].area) < kLeastWalkableArea, aside};
+    const std::pair rank{size_of(area) < kLeastWalkableArea || areas_[area].is_roof, aside};
     if (drop >= headroom * voxels_.voxel_size || rank >= best_rank) continue;
     best = stand;
     best_rank = rank;

@@ -65,7 +65,7 @@ class Floors {
   [[nodiscard]] Double3 position_of(const Int3& foot) const;
   [[nodiscard]] double size_of(Id area) const;
 
-  // The largest, and a roof only if there is nothing else. Floor under a ceiling counts more, since
+  // The largest, where a roof counts for little. Floor under a ceiling counts more, since
   // a room's capture also holds the ground outside its windows. There must be an area.
   [[nodiscard]] Id best_area() const;
   // The stand farthest from that area's edges, steps and furniture.

@@ -162,8 +162,9 @@ class Picture {
   void draw_section(const View& view, char name) {
     const int axis = view.depth_axis();
     const double way = axis == 0 ? 1 : -1;
+    const double depth = std::max(side_of(box_, axis) / 4, 1.2 * side_of(box_, 1));
     draw_splats(canvas_, view, subject_.splats, [&](const Double3& centre, int /*x*/, int /*y*/) {
-      return way * (centre[axis] - cut_[axis]) / side_of(box_, axis);
+      return way * (centre[axis] - cut_[axis]) / depth;
     });
     if (collision_ != nullptr) draw_section_overlay(canvas_, view, *collision_, cut_[axis]);
     draw_frame(view, fmt::format("Section {}, at {} = {:.2f}", name, "xyz"[axis], cut_[axis]));

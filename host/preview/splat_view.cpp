@@ -14,6 +14,7 @@ constexpr int kDepthBits = 10;
 constexpr double kLargestSigma = 40;
 // The variance that keeps a small splat from falling between pixels.
 constexpr double kBlur = 0.2;
+constexpr float kCovered = 0.98F;
 constexpr float kReach = 2.5;
 
 struct Sprite {
@@ -66,13 +67,20 @@ class Band {
   void add(const Sprite& sprite) {
     const auto column = static_cast<int>(sprite.x);
     const auto row = static_cast<int>(sprite.y);
+    // Most splats are specks behind a wall.
+    if (std::max(sprite.half_width, sprite.half_height) <= 2 &&
+        pixels_[size_t{1} * (clamped(row, top_, bottom_ - 1) - top_) * width_ +
+                std::min(column, width_ - 1)]
+                .cover > kCovered) {
+      return;
+    }
     for (int y = std::max(top_, row - sprite.half_height);
          y < std::min(bottom_, row + sprite.half_height + 1); ++y) {
       const float down = static_cast<float>(y) + 0.5F - sprite.y;
       for (int x = std::max(0, column - sprite.half_width);
            x < std::min(width_, column + sprite.half_width + 1); ++x) {
         Pixel& pixel = pixels_[size_t{1} * (y - top_) * width_ + x];
-        if (pixel.cover > 0.98F) continue;
+        if (pixel.cover > kCovered) continue;
         const float right = static_cast<float>(x) + 0.5F - sprite.x;
         // Its cube is close to the Gaussian.
         const float inside =

@@ -45,8 +45,8 @@ class WithJson : public Base {
 
   std::string flags_for(const std::string& scene) {
     std::string flags;
-    for (const json& flag : printed("inspect " + scene).at("flags"))
-      flags += ' ' + flag.get<std::string>();
+    const json seen = printed("inspect " + scene);
+    for (const json& flag : seen.at("flags")) flags += ' ' + flag.get<std::string>();
     return flags;
   }
 
@@ -156,7 +156,7 @@ TEST_F(Publishing, RefusesWrongCommandsWithNothingWritten) {
        {std::pair{"publish demo.ply", "a scene and then one folder"},
         {"publish demo.ply other.ply", "a scene and then one folder"},
         {"publish missing.ply site", "missing.ply"},
-        {"publish demo.ply site -s 0.3 --strict", "nothing was written"},
+        {"publish demo.ply site -s 0.3 --strict", "leaves only a roof"},
         {"publish demo.ply site --voxel-walk 1,0.2,1", "the step below the height"},
         {"publish demo.ply site --voxel-walk 170,20,30", "in scene units"},
         {"preview demo.ply a.jpg", "one .png"},

@@ -77,7 +77,7 @@ function act({ walks = [], rays = [], route = [], wander = { seconds: 0 } }) {
     return track.slice(0, 60 * seconds);
   };
 
-  const seen = { mode: viewer.state.cameraMode, walkAllowed: viewer.state.walkAllowed };
+  const seen = { walkAllowed: viewer.state.walkAllowed };
   viewer.state.cameraMode = "walk";
   seen.start = hold([0, 0], 120);
   seen.route = route.map(goTo);

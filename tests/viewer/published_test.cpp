@@ -16,7 +16,7 @@ class Published : public InViewer<Base> {
   json visit_site(json plan) {
     plan.update({{"content", "scene.compressed.ply"}, {"collision", "scene.voxel.json"}});
     json seen = this->visit(plan);
-    EXPECT_EQ(seen["mode"], "walk");
+    EXPECT_EQ(seen["walkAllowed"], true);
     EXPECT_GT(seen["colours"], 30);
     return seen;
   }
