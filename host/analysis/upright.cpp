@@ -26,6 +26,9 @@ constexpr double kCellsAcross = 48;
 constexpr int kLayers = 256;
 // A plane takes this many layers to each side of its own.
 constexpr int kPlaneSlack = 1;
+constexpr double kLeastPlaneCells = 20;
+constexpr uint8_t kThingFlag = 1;
+constexpr uint8_t kPlaneFlag = 2;
 // Cameras are held level far more often than not.
 constexpr double kBenefitOfY = 1.25;
 constexpr double kClearLead = 1.25;
@@ -123,12 +126,15 @@ class Layers {
         column[at] |= flag;
       };
       footprint_ += std::exchange(column[0], 1) == 0 ? 1 : 0;
-      mark(layer, 1, things_);
-      if (!is_aligned(patch)) continue;
-      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near) mark(layer + near, 2, planes_);
+      if (!is_aligned(patch)) {
+        mark(layer, kThingFlag, things_);
+        continue;
+      }
+      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near)
+        mark(layer + near, kPlaneFlag, planes_);
     }
     largest_ = static_cast<int>(std::max_element(planes_.begin(), planes_.end()) - planes_.begin());
-    find_second_plane();
+    find_second_plane(cells);
   }
 
   [[nodiscard]] double area() const {
@@ -158,7 +164,8 @@ class Layers {
     found.floor = sign > 0 ? low_height : -high_height;
     if (second_) found.ceiling = sign > 0 ? high_height : -low_height;
     if (!is_clear) found.doubt = "both sides look alike, so up and down may be swapped";
-    found.has_clear_axis = 4 * planes_[largest_] > footprint_;
+    found.has_clear_axis =
+        4 * planes_[largest_] > footprint_ && planes_[largest_] >= kLeastPlaneCells;
     if (!found.has_clear_axis) found.doubt = "no large plane was found";
     return found;
   }
@@ -191,14 +198,20 @@ class Layers {
     return static_cast<double>(cells.size());
   }
 
-  // It is half as large as the first, and a valley lies between them.
-  void find_second_plane() {
+  // It is half as large as the first and faces it, and a valley lies between them.
+  void find_second_plane(const std::vector<uint8_t>& cells) {
+    const auto faces_first = [&](int layer) {
+      double shared = 0;
+      for (size_t column = 0; column < cells.size(); column += kLayers)
+        shared += (cells[column + layer] & cells[column + largest_] & kPlaneFlag) != 0 ? 1 : 0;
+      return 3 * shared > planes_[layer];
+    };
     for (const int way : {-1, 1}) {
       double valley = planes_[largest_];
       for (int layer = largest_; layer >= 0 && layer < kLayers; layer += way) {
         valley = std::min(valley, planes_[layer]);
         if (2 * planes_[layer] > planes_[largest_] && 0.75 * planes_[layer] > valley &&
-            (!second_ || planes_[layer] > planes_[*second_])) {
+            (!second_ || planes_[layer] > planes_[*second_]) && faces_first(layer)) {
           second_ = layer;
         }
       }
@@ -232,7 +245,7 @@ class Layers {
   std::array<Double3, 2> across_{};
   double base_;
   double cell_;
-  std::array<double, kLayers> things_{};  // cells with a splat
+  std::array<double, kLayers> things_{};  // cells with a splat that stands up from the layer
   std::array<double, kLayers> planes_{};  // with one that lies along this layer, in it or beside it
   double footprint_ = 0;
   int largest_ = 0;
@@ -250,7 +263,7 @@ Double3 Upright::rotation() const {
 }
 
 Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
-  const Upright unknown{{0, 1, 0}, std::nullopt, std::nullopt, "the splats form no plane"};
+  Upright unknown{{0, 1, 0}, std::nullopt, std::nullopt, "the splats form no plane"};
   const std::vector<Patch> patches = sample_patches(splats, dense);
   if (patches.empty()) return unknown;
   Double3 middle{};
@@ -275,9 +288,11 @@ Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
                         [](const Layers& a, const Layers& b) { return a.score() < b.score(); });
   if (!best.has_plane()) return unknown;
   Upright found = best.upright(patches);
+  // With nothing on it to tell, a wall of a tall room looks much like a floor.
+  const double lead = found.doubt.empty() || std::abs(found.up[1]) > 0.8 ? kClearLead : 2;
   for (const Layers& other : choices) {
     if (std::abs(inner(other.direction(), best.direction())) < kAligned &&
-        kClearLead * other.area() > best.area()) {
+        lead * other.area() > best.area()) {
       found.doubt = "a plane across another direction is almost as large";
       found.has_clear_axis = false;
     }

@@ -10,7 +10,7 @@
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
 #include "collision/walk_check.hpp"
-#include "collision/walk_space.hpp"
+#include "collision/walk_step.hpp"
 
 namespace splatkiln {
 namespace {
@@ -271,37 +271,6 @@ VoxelSet without_islands(const WorldVoxels& voxels, double least_volume) {
   return islands.where([&](Components::Id id) { return id < is_kept.size() && is_kept[id]; });
 }
 
-void walk(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn) {
-  const Double3 seed = filled.seed.value();
-  const Floors::Id start = floors->stand_under(seed, floors->walker().height / 2);
-  if (start == Floors::kNone) {
-    return warn(
-        fmt::format("--voxel-walk was skipped: the walker cannot stand at or near the seed {}; {}",
-                    fmt::join(seed, ","), seed_advice(*floors)));
-  }
-  if (start != floors->stand_under(seed, floors->walker().radius)) {
-    filled.seed = seed_at(*floors, start);
-    warn(fmt::format(
-        "--voxel-walk moved the seed from {0}, where the walker has no room, to {1}; unless "
-        "that is behind a wall, pass --seed-pos {1}",
-        fmt::join(seed, ","), filled.voxels.point_text(*filled.seed)));
-  }
-  const Floors::Id own = floors->stands()[start].area;
-  const Floors::Id best = floors->best_area();
-  const bool is_roof = floors->areas()[own].is_roof;
-  const double size = floors->size_of(own);
-  if (is_roof || size < kLeastWalkableArea || kPocketFactor * size < floors->size_of(best)) {
-    warn(fmt::format("--voxel-walk leaves only a {} of {} around {}; {}",
-                     is_roof ? "roof" : "pocket", area_text(size),
-                     filled.voxels.point_text(*filled.seed),
-                     own == best ? "no floor is better, so run splatkiln inspect to check the "
-                                   "scene's scale and which way is up"
-                                 : seed_advice(*floors)));
-  }
-  filled.voxels = walk_space(*floors, own);
-  filled.walked = std::move(floors);
-}
-
 }  // namespace
 
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,
@@ -338,7 +307,7 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
     progress.begin(Stage::kWalk);
     if (!floors || fills || options.carve)
       floors = std::make_shared<Floors>(voxels, *options.walk, options.dense);
-    walk(filled, floors, warn);
+    keep_walkable(filled, floors, warn);
   }
   steps.crop_finally(filled.walked != nullptr);
   return filled;

@@ -37,6 +37,7 @@ class Floors {
 
   struct Area {
     uint64_t stands = 0;
+    uint64_t sheltered = 0;  // stands under a ceiling
     uint64_t appeal = 0;
     VoxelBox feet;
     // The top of a building, a fill or a floater. One can stand there, but nobody means to.

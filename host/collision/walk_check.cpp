@@ -132,12 +132,17 @@ WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, d
     check.reachable_area = floors.size_of(stand.area);
     check.falls = FallSearch(floors).from(stand.area);
   }
-  for (Id area = 0; area < floors.areas().size(); ++area) {
-    if (area == check.area || !floors.areas()[area].is_roof)
-      check.floor_area += floors.size_of(area);
-  }
+  check.floor_area = floor_area_of(floors);
+  if (check.spawn && floors.areas()[check.area].is_roof) check.floor_area += check.reachable_area;
   check.failure = failure_of(check, floors, seed, least_area);
   return check;
+}
+
+double floor_area_of(const Floors& floors) {
+  double sum = 0;
+  for (Id area = 0; area < floors.areas().size(); ++area)
+    sum += floors.areas()[area].is_roof ? 0 : floors.size_of(area);
+  return sum;
 }
 
 Double3 seed_at(const Floors& floors, Id stand) {

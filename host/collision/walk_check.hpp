@@ -21,6 +21,8 @@ struct WalkCheck {
 // Without a seed, it starts at the clearest stand.
 WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area);
 
+double floor_area_of(const Floors& floors);
+
 // A point that --seed-pos takes for this stand, at which a carve's box fits too.
 Double3 seed_at(const Floors& floors, Floors::Id stand);
 

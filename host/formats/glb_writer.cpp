@@ -23,7 +23,7 @@ std::string describe(const TriangleMesh& mesh) {
 
   Json json{{"asset", {{"version", "2.0"}, {"generator", kGenerator}}}, {"scene", 0}};
   json["scenes"][0] = Json::object();
-  if (mesh.triangles.size() == 0) return json.dump();
+  if (mesh.triangles.empty()) return json.dump();
   json["scenes"][0]["nodes"][0] = 0;
   json["nodes"][0]["mesh"] = 0;
   json["meshes"][0]["primitives"][0] = {{"attributes", {{"POSITION", 0}}}, {"indices", 1}};

@@ -20,6 +20,8 @@ namespace {
 // Facts of the viewer.
 constexpr double kEyeHeight = 1.5;
 constexpr double kLeastWidthToWalk = 5;
+// No room has it in metres.
+constexpr double kAbsurdCeiling = 40;
 
 // Without folders, which would make the picture depend on where the job ran.
 std::string title_of(const Report& report) {
@@ -36,6 +38,13 @@ void warn_of_shape(JobRun& run, std::span<const Splat> splats, const Upright& up
                          fmt::join(upright.rotation(), ","),
                          upright.doubt.empty() ? "" : " (unsure: " + upright.doubt + ")"));
   }
+  if (upright.has_clear_axis && upright.ceiling &&
+      *upright.ceiling - *upright.floor > kAbsurdCeiling) {
+    run.warn(fmt::format(
+        "{}: the ceiling is {:.0f} above the floor, so the units seem not to be metres; add the "
+        "-s that splatkiln inspect --ceiling-height suggests",
+        scene_name(run.job), *upright.ceiling - *upright.floor));
+  }
   const Box<double> bounds = centre_bounds(splats);
   const double width = std::min(bounds.max[0] - bounds.min[0], bounds.max[2] - bounds.min[2]);
   if (width >= kLeastWidthToWalk) return;
@@ -45,9 +54,24 @@ void warn_of_shape(JobRun& run, std::span<const Splat> splats, const Upright& up
       scene_name(run.job), width, kLeastWidthToWalk));
 }
 
-std::string settings_for(const WalkCheck& check) {
+// Walk mode leaves one floor, so only what it started from tells that floor's share and kind.
+WalkCheck check_published(const Job& job, const Filled& filled, const Floors& floors) {
+  WalkCheck check = check_walk(floors, filled.seed, job.least_area);
+  if (!filled.walked) return check;
+  const Floors& before = *filled.walked;
+  check.floor_area = std::max(check.reachable_area, floor_area_of(before));
+  if (!job.seed && before.areas()[before.best_area()].is_roof) {
+    check.failure = fmt::format(
+        "the only floor found seems to be a roof; run splatkiln inspect to check the scene's scale "
+        "and which way is up, or if it is the right floor, pass --seed-pos {}",
+        before.voxels().point_text(filled.seed.value()));
+  }
+  return check;
+}
+
+std::string settings_for(const WalkCheck& check, const Walker& walker) {
   Double3 eye = check.spawn.value();
-  eye[1] += kEyeHeight;
+  eye[1] += kEyeHeight * std::min(1.0, walker.height / Walker().height);
   return viewer_settings(eye,
                          {eye[0] + 2 * check.heading[0], eye[1], eye[2] + 2 * check.heading[2]});
 }
@@ -89,6 +113,12 @@ void write_preview(JobRun& run) {
   }
   if (floors) {
     run.report.walk = check_walk(*floors, job.seed, job.least_area);
+    if (!run.report.walk->failure.empty())
+      run.warn(job.shown_voxels + ": not walkable: " + run.report.walk->failure);
+    if (!subject.splats.empty() && overlap(subject.dense, floors->voxels().bounds).empty())
+      run.warn(
+          job.shown_voxels +
+          ": these voxels lie apart from the scene; give it the actions that they were made with");
     subject.collision.emplace(preview::Collision{*floors, *run.report.walk, *floors});
   }
   outputs.picture->write_text(0, preview::draw(subject));
@@ -113,7 +143,7 @@ void publish(JobRun& run) {
       write_voxel_outputs(run, run.voxelize(scene, options, name), options, outputs).value();
   run.clock.begin(Stage::kWalk);
   const Floors floors = floors_of(filled.voxels, job.walker(), name);
-  const WalkCheck& check = run.report.walk.emplace(check_walk(floors, filled.seed, job.least_area));
+  const WalkCheck& check = run.report.walk.emplace(check_published(job, filled, floors));
   run.clock.begin(Stage::kPreview);
   const preview::Collision collision{floors, check, filled.walked ? *filled.walked : floors};
   outputs.picture->write_text(
@@ -123,10 +153,12 @@ void publish(JobRun& run) {
   if (!check.failure.empty()) {
     outputs.set.keep_only({outputs.picture, outputs.report});
     run.finish(outputs);
-    throw Error(fmt::format("{}: not walkable: {}; see {} (only that and the report were written)",
-                            scene_name(job), check.failure, outputs.picture->name()));
+    throw Error(
+        fmt::format("{}: not walkable: {}; see {} (only that and the report are new: a scene that "
+                    "was there before is unchanged)",
+                    scene_name(job), check.failure, outputs.picture->name()));
   }
-  outputs.settings->write_text(0, settings_for(check));
+  outputs.settings->write_text(0, settings_for(check, job.walker()));
   run.finish(outputs);
   run.listener.note("walkable: " + walk_text(check));
   run.listener.advise(how_to_open(job.outputs[0]));

@@ -68,7 +68,8 @@ std::optional<Paint> hindrance(Probe& captured, const Floors::Shape& shape, cons
   const bool is_high = captured.is_solid(foot, hip, shape.height);
   if (is_low || is_high) return !is_high ? kLowObstacle : is_low ? kWall : kHighObstacle;
   if (captured.can_stand(foot)) return kCutOff;
-  if (is_near && !captured.has_floor(foot)) return kNoFloor;
+  if (captured.has_floor(foot)) return kTight;
+  if (is_near) return kNoFloor;
   return std::nullopt;
 }
 

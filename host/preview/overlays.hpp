@@ -8,6 +8,7 @@ namespace splatkiln::preview {
 
 inline constexpr Paint kReachable{0x00c496, 0.45};
 inline constexpr Paint kCutOff{0xffd400, 0.65};
+inline constexpr Paint kTight{0xffd9d0, 0.8};
 inline constexpr Paint kWall{0x1c2333, 0.85};
 inline constexpr Paint kLowObstacle{0xff6a13, 0.75};
 inline constexpr Paint kHighObstacle{0xc22bd6, 0.7};

@@ -17,7 +17,7 @@ constexpr int kWidth = 1400;
 constexpr int kMargin = 64;  // holds a panel's title and numbers
 constexpr int kHeading = 92;
 constexpr int kLegendWidth = 330;
-constexpr int kLegendHeight = 400;
+constexpr int kLegendHeight = 460;
 constexpr int kPlanWidth = kWidth - 2 * kMargin - kLegendWidth;
 constexpr int kPlanHeight = 860;
 constexpr int kSectionHeight = 330;
@@ -153,7 +153,7 @@ class Picture {
     for (int y = 0; y < plan.height(); y += 14)
       canvas_.fill(static_cast<int>(at.x), plan.top + y, 1, 6, kSpawn);
     canvas_.write("A", {plan.left + plan.width() + 8.0, at.y + 6}, 16, kSpawn);
-    canvas_.write("B", {at.x + 6, plan.top + 18.0}, 16, kSpawn);
+    canvas_.write("B", {at.x - 5, plan.top + plan.height() + 38.0}, 16, kSpawn);
     if (!spawn_) return;
     for (const Double3& fall : collision_->check.falls) draw_fall(plan.on_canvas(fall));
     draw_spawn(at, {collision_->check.heading[0], collision_->check.heading[2]});
@@ -178,7 +178,8 @@ class Picture {
 
   void draw_frame(const View& view, const std::string& title) {
     const double step = grid_step(view.scale, 12);
-    const double every = std::ceil(grid_step(view.scale, 34) / step - 1e-6);
+    const bool is_far = std::abs(box_.min[view.across]) > 500;
+    const double every = std::ceil(grid_step(view.scale, is_far ? 90 : 34) / step - 1e-6);
     const int right = view.left + view.width();
     const int bottom = view.top + view.height();
     for (const int axis : {view.across, view.vertical}) {
@@ -188,7 +189,7 @@ class Picture {
         point[axis] = (first + line) * step + 0.0;
         const Point at = view.on_canvas(point);
         const std::string label =
-            std::fmod(first + line, every) == 0 ? fmt::format("{:g}", point[axis]) : "";
+            std::fmod(first + line, every) == 0 ? fmt::format("{:.10g}", point[axis]) : "";
         if (axis == view.across) {
           canvas_.fill(static_cast<int>(at.x), view.top, 1, view.height() + 4, {kInk.rgb, 0.14});
           canvas_.write(label, {at.x, bottom + 19.0}, 13, kFaintInk, 0.5);
@@ -238,6 +239,7 @@ class Picture {
     if (collision_ != nullptr) {
       entry(kReachable, "Reachable floor");
       entry(kCutOff, "Floor that is cut off");
+      entry(kTight, "Too tight for the walker's centre");
       entry(kWall, "Solid");
       entry(kLowObstacle, "In the way: too high a step");
       entry(kHighObstacle, "In the way: at head height");
@@ -254,8 +256,9 @@ class Picture {
     if (collision_ != nullptr) {
       notes.push_back(fmt::format("The walker is {:g} m high and {:g} m wide,", walker_.height,
                                   2 * walker_.radius));
-      notes.push_back(fmt::format("and takes steps of {:g} m. The floors", walker_.step));
-      notes.emplace_back("are where its centre can be.");
+      notes.push_back(fmt::format("and takes steps of {:g} m.", walker_.step));
+      notes.emplace_back("The plan shows the spawn's storey;");
+      notes.emplace_back("stairs end where it cuts them.");
     }
     for (const std::string& note : notes)
       canvas_.write(note, {1.0 * left, (top += 21) + 0.0}, 14, kFaintInk);

@@ -97,6 +97,7 @@ TEST_F(Publishing, LeavesOnlyThePictureAndTheReportIfItIsNotWalkable) {
   for (const auto& [flags, reason] :
        {std::pair{"--min-area 500", "under the 500 m² asked for"},
         {"--seed-pos 0,-9,0", "cannot stand at the seed"},
+        {"-s 0.3", "seems to be a roof"},
         {"-s 0.05", "the viewer offers no walking below 5"},
         {"--voxel-walk 0 --voxel-box -3,-1,-2,0,9,2", "fall out of the world"}}) {
     const Finished run = sh(
@@ -108,7 +109,16 @@ TEST_F(Publishing, LeavesOnlyThePictureAndTheReportIfItIsNotWalkable) {
   }
 }
 
-TEST_F(Publishing, WarnsOfASceneOnItsSide) {
+TEST_F(Publishing, TellsOfRoomsThatAreCutOff) {
+  save("doors.ply",
+       PlyTable({ball({1, 1, -1.3}, 0.3), ball({1, 1, 2}, 0.3), ball({-2, 2, -3.4}, 0.3)}).bytes());
+  EXPECT_THAT(sh("splatkiln publish demo.ply doors.ply site").err, HasSubstr("closes a floor of"));
+  EXPECT_LT(json::parse(load("site/report.json"))["walk"]["share"], 0.6);
+}
+
+TEST_F(Publishing, WarnsOfASceneOnItsSideOrInCentimetres) {
+  EXPECT_THAT(sh("splatkiln publish demo.ply -s 100 site --strict").err,
+              HasSubstr("seem not to be metres"));
   EXPECT_THAT(sh("splatkiln publish demo.ply -r 90,0,0 site").err,
               HasSubstr("seems to lie on its side; if the picture agrees, add -r -90,0,0"));
 }
@@ -120,6 +130,17 @@ TEST_F(Publishing, InspectsAndSuggests) {
   EXPECT_EQ(flags_for("demo.ply -s 0.5 --ceiling-height 5.4"), " -s 2");
   EXPECT_THAT(flags_for("demo.ply --voxel-size 0.0005"), HasSubstr("--voxel-size"));
   EXPECT_THAT(sh("splatkiln inspect demo.ply").out, HasSubstr("ceiling     y = 5.40"));
+
+  Splats terraces = random_splats(8000, 2, 5);
+  for (Splat& splat : terraces) {
+    splat.position[1] = splat.position[0] < 0 ? 0 : 1;
+    splat.rotation = {1, 0, 0, 0};
+    splat.log_scale = {-2, -5, -2};
+  }
+  save("terraces.ply", PlyTable(terraces).bytes());
+  EXPECT_EQ(printed("inspect terraces.ply")["ceiling"], nullptr);
+  save("one.ply", PlyTable({terraces[0]}).bytes());
+  EXPECT_EQ(flags_for("one.ply -r 90,0,0"), "");
 
   Splats cloud = random_splats(3000, 1);
   cloud[0].position[0] = kNan;

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "collision/fills.hpp"
+
+namespace splatkiln {
+
+// Walk mode from `filled`'s seed, with its warnings. `floors` are those of its voxels.
+void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn);
+
+}  // namespace splatkiln
