@@ -115,8 +115,8 @@ class VertexFinder {
       scan<1>(patch, corner, found);
       scan<2>(patch, corner, found);
     }
-    if ((count_ += found.size() - before) > most_)
-      throw LimitError(fmt::format("the mesh has over {} vertices", most_));
+    const uint64_t count = count_ += found.size() - before;
+    if (count > most_) throw LimitError(fmt::format("the mesh has over {} vertices", most_));
   }
 
   template <int kShape>

@@ -9,7 +9,11 @@ namespace splatkiln {
 namespace {
 
 const Brick kEmptyBrick;
-const Brick kFullBrick = ~kEmptyBrick;
+constexpr Brick kFullBrick = [] {
+  Brick brick;
+  brick.rows.fill(0xffff);
+  return brick;
+}();
 
 // A control group kills a process that takes too much, so each thread looks ahead now and then.
 void expect_allocation(size_t bytes) {

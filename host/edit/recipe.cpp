@@ -42,6 +42,7 @@ void add_exact_positions(Batch& batch) {
 
 BatchEdit rearrange_extras(const SceneInfo& from, const SceneInfo& to) {
   std::vector<size_t> places;
+  places.reserve(from.extra_columns.size());
   for (const ExtraColumn& column : from.extra_columns)
     places.push_back(to.extra_named(column.name));
   return [places, width = to.extra_columns.size()](Batch& batch) {

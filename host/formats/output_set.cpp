@@ -152,6 +152,7 @@ void OutputSet::commit() {
 
 void OutputSet::replace_targets() {
   std::vector<const OutputFile*> order;
+  order.reserve(files_.size());
   for (const auto& file : files_) order.push_back(file.get());
   std::stable_partition(order.begin(), order.end(),
                         [](const OutputFile* file) { return !file->is_header_; });

@@ -104,6 +104,7 @@ Json statistics_json(const SceneSummary& summary, const Statistics& statistics) 
 std::string to_text(const SceneSummary& summary) {
   const SceneInfo& info = summary.info;
   std::vector<std::string> extras;
+  extras.reserve(info.extra_columns.size());
   for (const ExtraColumn& column : info.extra_columns)
     extras.push_back(fmt::format("{} ({})", on_one_line(column.name), type_of(column)));
   if (extras.empty()) extras.emplace_back("(none)");

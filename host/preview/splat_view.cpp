@@ -51,8 +51,8 @@ std::optional<Sprite> project(const Splat& splat, const View& view, const DepthA
                 static_cast<float>(1 / (1 + portable_exp(-splat.opacity_logit))),
                 {},
                 static_cast<uint16_t>(depth * (1 << kDepthBits)),
-                static_cast<int16_t>(kReach * std::sqrt(spread[0]) + 0.5),
-                static_cast<int16_t>(kReach * std::sqrt(spread[2]) + 0.5)};
+                static_cast<int16_t>(std::rint(kReach * std::sqrt(spread[0]))),
+                static_cast<int16_t>(std::rint(kReach * std::sqrt(spread[2])))};
   for (int i = 0; i < 3; ++i)
     sprite.colour[i] = static_cast<uint8_t>(255 * clamped(0.5 + kShC0 * splat.f_dc[i], 0.0, 1.0));
   return sprite;

@@ -39,6 +39,7 @@ TEST_F(Benchmarks, CoverEachStageAndJob) {
 TEST_F(Benchmarks, SweepSplatsAndThreads) {
   const bench::Results results = bench::run(job, {1, true}, path(""), unheard);
   std::vector<uint64_t> swept;
+  swept.reserve(results.by_splats.size());
   for (const bench::Measurement& one : results.by_splats) swept.push_back(one.splats);
   for (const bench::Measurement& one : results.by_threads) swept.push_back(one.threads);
   EXPECT_THAT(swept, ElementsAre(63, 125, 250, 500, 1000, 1, 2, 3));

@@ -18,6 +18,7 @@ cli::Command parse(const std::string& line) {
 // Each with a + for each of its actions.
 std::vector<std::string> inputs_of(const Job& job) {
   std::vector<std::string> names;
+  names.reserve(job.inputs.size());
   for (const JobInput& input : job.inputs)
     names.push_back(input.path + std::string(input.actions.size(), '+'));
   return names;

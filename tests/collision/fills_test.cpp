@@ -41,7 +41,8 @@ class Fills : public testing::Test {
       if ((steps & 4) != 0) options.carve = Body{2 * length(), random.below(4) == 0 ? 0 : length()};
       Int3 voxel{};
       for (int axis = 0; axis < 3; ++axis)
-        voxel[axis] = static_cast<int>(random.between(-0.1, 1.1) * plain.sides[axis]);
+        voxel[axis] =
+            static_cast<int>(random.between(-0.1 * plain.sides[axis], 1.1 * plain.sides[axis]));
       seed = plain.centre_of(voxel);
 
       SCOPED_TRACE(first_seed + round);

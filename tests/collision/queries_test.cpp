@@ -8,6 +8,8 @@
 namespace splatkiln::test {
 namespace {
 
+constexpr double kEndless = std::numeric_limits<double>::infinity();
+
 // Every solid voxel, and the six half spaces around the grid if those are solid.
 std::vector<Box<double>> solids_of(const Dense& dense, Outside outside) {
   std::vector<Box<double>> boxes;
@@ -30,10 +32,10 @@ std::vector<Box<double>> solids_of(const Dense& dense, Outside outside) {
 
 double first_hit(const std::vector<Box<double>>& boxes, const Double3& origin,
                  const Double3& unit) {
-  double nearest = kInfinity;
+  double nearest = kEndless;
   for (const Box<double>& box : boxes) {
     double enter = 0;
-    double leave = kInfinity;
+    double leave = kEndless;
     for (int axis = 0; axis < 3; ++axis) {
       const double one = (box.min[axis] - origin[axis]) / unit[axis];
       const double other = (box.max[axis] - origin[axis]) / unit[axis];
@@ -46,7 +48,7 @@ double first_hit(const std::vector<Box<double>>& boxes, const Double3& origin,
 }
 
 double least_gap(const std::vector<Box<double>>& boxes, const Capsule& capsule) {
-  double nearest = kInfinity;
+  double nearest = kEndless;
   for (const Box<double>& box : boxes) {
     Double3 gap{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -96,7 +98,7 @@ TEST_P(Queries, OfRaysAgreeWithBruteForce) {
     }
     Double3 unit = direction;
     for (double& part : unit) part /= std::hypot(direction[0], direction[1], direction[2]);
-    const double farthest = random.below(2) == 0 ? kInfinity : random.between(0, 20) * dense.size;
+    const double farthest = random.below(2) == 0 ? kEndless : random.between(0, 20) * dense.size;
     const double expected = first_hit(boxes, origin, unit);
     const std::optional<RayHit> hit = collider.cast(origin, direction, farthest);
     ASSERT_EQ(hit.has_value(), std::isfinite(expected) && expected <= farthest);
@@ -117,7 +119,7 @@ TEST_P(Queries, OfRaysAgreeWithBruteForce) {
 TEST_P(Queries, OfSpheresAndCapsulesAgreeWithBruteForce) {
   int freed = 0;
   for_points([&](const Collider& collider, const Double3& centre) {
-    Capsule capsule{centre, random.below(2) * random.between(0, 4) * dense.size,
+    Capsule capsule{centre, dense.size * random.between(0, 4.0 * random.below(2)),
                     random.between(0.1, 4) * dense.size};
     const double gap = least_gap(boxes, capsule);
     const std::optional<Contact> contact = collider.deepest_contact(capsule);
@@ -143,7 +145,7 @@ TEST(Rays, DontSlipThroughADiagonalWall) {
   const Octree octree = dense.octree();
   for (const double way : {1, -1}) {
     const auto hit = Collider(octree, Outside::kEmpty)
-                         .cast({8 - 5.5 * way, 1.5, 8 - 5.5 * way}, {way, 0, way}, kInfinity);
+                         .cast({8 - 5.5 * way, 1.5, 8 - 5.5 * way}, {way, 0, way}, kEndless);
     EXPECT_THAT(hit.value().point,
                 ElementsAre(testing::DoubleNear(8, 1e-9), 1.5, testing::DoubleNear(8, 1e-9)));
   }

@@ -35,7 +35,7 @@ void use_voxels(const std::string& path) {
   const StoredVoxels stored = read_voxels(path);
   const Box<double>& grid = stored.octree.grid_bounds;
   const Collider collider(stored.octree, Outside::kEmpty);
-  if (const auto hit = collider.cast(grid.min, {1, 2, 3}, kInfinity))
+  if (const auto hit = collider.cast(grid.min, {1, 2, 3}, 1e300))
     static_cast<void>(collider.push_out({hit->point, 0.5, 0.2}));
   // A valid header can ask for any amount of work.
   if (stored.octree.depth > 6) return;

@@ -44,7 +44,8 @@ class Allocations {
   void require(const void* memory, size_t bytes) const {
     const auto* first = static_cast<const char*>(memory);
     auto after = sizes_.upper_bound(first);
-    if (after == sizes_.begin() || first + bytes > (--after)->first + after->second) {
+    if (after == sizes_.begin() ||
+        first + bytes > std::prev(after)->first + std::prev(after)->second) {
       violation("a copy leaves its buffer, or uses memory of the wrong kind");
     }
   }

@@ -16,6 +16,9 @@ using testing::FloatNear;
 using testing::Pointwise;
 
 class JobActions : public InFolder, public JobListener {
+ public:
+  void print(const std::string& text) override { printed += text; }
+
  protected:
   JobActions() {
     // In the world frame, splat i lies at (i, 2i, 3i).
@@ -27,8 +30,6 @@ class JobActions : public InFolder, public JobListener {
     table.column("f_dc_1").values = {-1, -0.1F, 0.1F, 1, 2};
     table.column("f_rest_0").values = {-2, -1, 0, 1, 2};
   }
-
-  void print(const std::string& text) override { printed += text; }
 
   // File names begin with @.
   Report run(const std::string& line) {
