@@ -7,6 +7,7 @@
 #include <map>
 #include <vector>
 
+#include "analysis/quantile.hpp"
 #include "core/footprint.hpp"
 
 namespace splatkiln {
@@ -50,16 +51,6 @@ std::vector<Sample> sample_splats(std::span<const Splat> splats, float least_log
          portable_exp(*std::max_element(splat.log_scale.begin(), splat.log_scale.end()))});
   }
   return samples;
-}
-
-template <class Value>
-double quantile(const std::vector<Sample>& samples, double share, const Value& value_of) {
-  std::vector<double> values(samples.size());
-  std::transform(samples.begin(), samples.end(), values.begin(), value_of);
-  const auto place =
-      values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
 }
 
 // Empties `cells` into groups whose cells touch.

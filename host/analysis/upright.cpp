@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "analysis/quantile.hpp"
 #include "core/footprint.hpp"
 #include "core/parallel.hpp"
 
@@ -50,16 +51,6 @@ struct Patch {
   Double3 normal;  // zero unless the splat is flat
   double size;
 };
-
-template <class Value>
-double quantile(const std::vector<Patch>& patches, double share, const Value& value_of) {
-  std::vector<double> values(patches.size());
-  std::transform(patches.begin(), patches.end(), values.begin(), value_of);
-  const auto place =
-      values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
-}
 
 std::vector<Patch> sample_patches(std::span<const Splat> splats, const Box<double>& dense) {
   std::vector<Patch> patches;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/quantile.hpp"
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 #include "preview/overlays.hpp"
@@ -29,18 +30,17 @@ double side_of(const Box<double>& box, int axis) { return box.max[axis] - box.mi
 
 // Nearly all of the splats in the dense part.
 Box<double> core_of(const Subject& subject) {
-  std::array<std::vector<double>, 3> places;
+  std::vector<Double3> centres;
   for (size_t i = 0; i < subject.splats.size(); i += 1 + subject.splats.size() / 30000) {
     const Double3 centre = world_position(subject.splats[i]);
-    for (int axis = 0; axis < 3 && contains(subject.dense, {centre, centre}); ++axis)
-      places[axis].push_back(centre[axis]);
+    if (contains(subject.dense, {centre, centre})) centres.push_back(centre);
   }
-  if (places[0].empty()) return subject.dense;
+  if (centres.empty()) return subject.dense;
   Box<double> core;
   for (int axis = 0; axis < 3; ++axis) {
-    std::sort(places[axis].begin(), places[axis].end());
-    core.min[axis] = places[axis][places[axis].size() / 100];
-    core.max[axis] = places[axis][places[axis].size() - 1 - places[axis].size() / 100];
+    const auto coordinate = [axis](const Double3& centre) { return centre[axis]; };
+    core.min[axis] = quantile(centres, 0.01, coordinate);
+    core.max[axis] = quantile(centres, 0.99, coordinate);
   }
   return core;
 }
