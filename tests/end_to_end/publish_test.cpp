@@ -167,8 +167,9 @@ TEST_F(Publishing, ShowsWhyADoorwayIsBlocked) {
   EXPECT_GT(shut.count(preview::kHighObstacle), open.count(preview::kHighObstacle) + 500);
   EXPECT_GT(shut.count(preview::kCutOff), open.count(preview::kCutOff) + 20000);
   EXPECT_GT(open.count(preview::kReachable), 200000);
-  const preview::Paint white{0xffffff};
-  EXPECT_LT(Picture(load("both.png")).count(white), open.count(white) - 200000);
+  // With splats under it, the floor's paint no longer lies on white.
+  EXPECT_LT(Picture(load("both.png")).count(preview::kReachable),
+            open.count(preview::kReachable) / 100);
   EXPECT_LT(Picture(load("scene.png")).count(preview::kReachable), 100);
 }
 
