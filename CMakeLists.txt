@@ -51,9 +51,8 @@ if(SPLATKILN_WERROR)
   list(APPEND host_flags -Werror)
 endif()
 if(SPLATKILN_SANITIZE)
-  # Thrust forms null references on purpose.
-  list(APPEND host_flags -fsanitize=${SPLATKILN_SANITIZE} -fno-sanitize=null,object-size
-       -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  list(APPEND host_flags -fsanitize=${SPLATKILN_SANITIZE} -fno-sanitize-recover=all
+       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SPLATKILN_SANITIZE})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>")

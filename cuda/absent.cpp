@@ -1,7 +1,5 @@
 // Takes the back end's place in a build without the CUDA toolkit.
-#include "core/error.hpp"
 #include "cuda/backend.hpp"
-#include "cuda/resident_scene.hpp"
 
 namespace splatkiln::cuda {
 namespace {
@@ -10,15 +8,10 @@ namespace {
 
 }  // namespace
 
-void require_driver() { refuse(); }
+bool is_built() { return false; }
 
 std::vector<Gpu> find_gpus() { refuse(); }
 
-std::unique_ptr<Backend> make_backend(int /*gpu*/, uint64_t /*memory_budget*/) { refuse(); }
-
-std::unique_ptr<ResidentScene> open_resident_scene(const ResidentArrays& /*arrays*/,
-                                                   uint64_t /*memory_budget*/) {
-  refuse();
-}
+std::unique_ptr<GpuBackend> make_backend(int /*gpu*/, const JobLimits& /*limits*/) { refuse(); }
 
 }  // namespace splatkiln::cuda

@@ -1,6 +1,7 @@
 #include <string>
 
-#include "cuda/backend.hpp"
+#include "cuda/devices.hpp"
+#include "cuda/resident_splats.cuh"
 #include "cuda/run_stage.cuh"
 #include "cuda/stages.cuh"
 
@@ -11,42 +12,76 @@ struct DoNothing {
   __device__ void operator()(size_t /*index*/) const {}
 };
 
-class CudaBackend : public Backend {
+class CudaBackend : public GpuBackend {
  public:
-  CudaBackend(int gpu, const std::string& name, uint64_t memory_budget)
-      : description_("CUDA GPU " + std::to_string(gpu) + " (" + name + ")"),
-        stream_(gpu, memory_budget) {
+  CudaBackend(int gpu, const std::string& name)
+      : gpu_(gpu),
+        description_("CUDA GPU " + std::to_string(gpu) + " (" + name + ")"),
+        stream_(gpu),
+        uploads_(stream_) {
     // Fails now, not in the middle of a job, if this build has no code for the GPU.
     stream_.for_each(1, DoNothing{});
-    stream_.finish();
   }
 
   [[nodiscard]] std::string description() const override { return description_; }
 
-  HostArray<uint32_t> sort(std::span<const Splat> splats, SplatOrder kind,
-                           Progress& progress) override {
-    HostArray<uint32_t> order;
-    run(Stage::kSort, progress,
-        [&] { order = (kind == SplatOrder::kKd ? kd_order : morton_order)(stream_, splats); });
+  void begin_job(const JobLimits& limits) override {
+    std::optional<cudaStream_t> callers;
+    if (limits.stream) callers = static_cast<cudaStream_t>(*limits.stream);
+    stream_.begin_job(limits.memory_budget, callers);
+  }
+
+  void end_job() override { stream_.end_job(); }
+
+  [[nodiscard]] bool was_reset() const override { return stream_.was_reset(); }
+
+  std::unique_ptr<UploadedSplats> reserve(size_t splats) override {
+    const auto turn = stream_.take_turn();
+    return uploads_.reserve(splats);
+  }
+
+  BorrowedSplats borrow(const StridedSplats<const float*>& arrays, Progress& progress) override {
+    BorrowedSplats borrowed;
+    run(Stage::kRead, progress, [&] { borrowed = borrow_arrays(stream_, gpu_, arrays); });
+    return borrowed;
+  }
+
+  void copy_to_host(const StridedSplats<const float*>& arrays, Scene& scene,
+                    Progress& progress) override {
+    run(Stage::kRead, progress, [&] { download_arrays(stream_, gpu_, arrays, scene); });
+  }
+
+  Ordering sort(SplatView splats, SplatOrder kind, Progress& progress) override {
+    Ordering order;
+    run(Stage::kSort, progress, [&] {
+      const bool is_kd = kind == SplatOrder::kKd;
+      const std::optional<SplatReader> resident = resident_reader(stream_, splats);
+      if (!resident) {
+        order = {is_kd ? kd_order(stream_, splats.host) : morton_order(stream_, splats.host)};
+        return;
+      }
+      auto sorted = std::make_unique<ResidentRows>();
+      sorted->stream = &stream_;
+      sorted->rows = is_kd ? kd_order(stream_, *resident) : morton_order(stream_, *resident);
+      order.rows = stream_.to_host(sorted->rows);
+      order.on_device = std::move(sorted);
+    });
     return order;
   }
 
-  HostArray<ChunkRanges> pack(std::span<const Splat> splats, std::span<const uint32_t> order,
-                              const PackedSink& sink, Progress& progress) override {
+  HostArray<ChunkRanges> pack(SplatView splats, const Ordering& order, const PackedSink& sink,
+                              Progress& progress) override {
     HostArray<ChunkRanges> chunks;
     run(Stage::kPack, progress,
         [&] { chunks = pack_chunks(stream_, splats, order, sink, progress); });
     return chunks;
   }
 
-  std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats, const VoxelOptions& options,
+  std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     auto occupancy = std::make_unique<DeviceOccupancy>();
-    const auto upload = [&](size_t first, DeviceSpan<Splat> slab) {
-      stream_.upload(slab, [from = &splats[first]](size_t i) { return from[i]; });
-    };
     run(Stage::kRasterize, progress,
-        [&] { rasterize_scene(stream_, splats.size(), upload, options, *occupancy, progress); });
+        [&] { rasterize_scene(stream_, splats, options, *occupancy, progress); });
     if (!options.cleans_up) return occupancy;
     run(Stage::kCleanup, progress, [&] { clean_up_cells(stream_, occupancy->cells); });
     return occupancy;
@@ -70,23 +105,30 @@ class CudaBackend : public Backend {
   }
 
  private:
+  // Uploaded splats only save time, so they give way to a stage that needs their memory.
   void run(Stage stage, Progress& progress, const std::function<void()>& work) {
-    run_stage(stream_, stage, progress, work);
+    run_stage(stream_, stage, progress, [&] {
+      try {
+        work();
+      } catch (const OutOfGpuMemory&) {
+        if (!uploads_.evict()) throw;
+        work();
+      }
+    });
   }
 
+  int gpu_;
   std::string description_;
   Stream stream_;
+  Uploads uploads_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_backend(int gpu, uint64_t memory_budget) {
-  const std::vector<Gpu> gpus = find_gpus();
-  if (static_cast<size_t>(gpu) >= gpus.size()) {
-    throw DeviceError("there is no such GPU among the " + std::to_string(gpus.size()) +
-                      " that --list-gpus shows");
-  }
-  return std::make_unique<CudaBackend>(gpu, gpus[gpu].name, memory_budget);
+std::unique_ptr<GpuBackend> make_backend(int gpu, const JobLimits& limits) {
+  auto backend = std::make_unique<CudaBackend>(gpu, find_gpu(gpu).name);
+  backend->begin_job(limits);
+  return backend;
 }
 
 }  // namespace splatkiln::cuda

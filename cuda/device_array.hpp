@@ -14,6 +14,7 @@ namespace splatkiln::cuda {
 template <class T>
 class DeviceSpan {
  public:
+  DeviceSpan() = default;
   template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
   SPLATKILN_HD DeviceSpan(DeviceSpan<Mutable> other) : data_(other.data_), size_(other.size_) {}
 
@@ -32,6 +33,13 @@ class DeviceSpan {
     return {data_ + first, count};
   }
 
+  // The same memory in smaller items, so that neighbouring threads can read neighbouring ones.
+  template <class Part>
+  [[nodiscard]] DeviceSpan<const Part> parts() const {
+    static_assert(sizeof(T) % sizeof(Part) == 0 && alignof(T) >= alignof(Part));
+    return {reinterpret_cast<const Part*>(data_), size_ * (sizeof(T) / sizeof(Part))};
+  }
+
  private:
   template <class>
   friend class DeviceSpan;
@@ -41,8 +49,8 @@ class DeviceSpan {
 
   DeviceSpan(T* data, size_t size) : data_(data), size_(size) {}
 
-  T* data_;
-  size_t size_;
+  T* data_ = nullptr;
+  size_t size_ = 0;
 };
 
 // Allocated and freed in stream order, so it may be destroyed while kernels still use it.

@@ -2,6 +2,7 @@
 // host picks the cuts from those bounds, which are a few hundred kilobytes for a million splats.
 #include <vector>
 
+#include "core/kd_split.hpp"
 #include "cpu/kd_sort.hpp"
 #include "cuda/stages.cuh"
 
@@ -18,6 +19,18 @@ struct ChunkCut {
   uint32_t begin;
   uint32_t middle;
   int axis;
+};
+
+struct MakePoint {
+  SplatReader splats;
+  DeviceSpan<KdPoint> points;
+  DeviceSpan<uint8_t> shades;
+
+  __device__ void operator()(size_t i) const {
+    const Splat splat = splats[i];
+    points[i] = kd_point(splat, i);
+    shades[i] = kd_shade(splat);
+  }
 };
 
 template <class Key>
@@ -283,7 +296,7 @@ class KdSorter : KdLists {
     auto firsts = stream_.array<uint32_t>(count_);
     for (DeviceArray<KdPoint>& list : lists_) {
       stream_.for_each(count_, FlagFirst<IsFirst>{is_first, list.span(), firsts.span()});
-      stream_.exclusive_scan(firsts);
+      stream_.scan(firsts);
       stream_.for_each(count_, MoveToHalf<IsFirst>{is_first, cuts.span(), firsts.span(),
                                                    list.span(), spare_.span()});
       std::swap(list, spare_);
@@ -297,8 +310,6 @@ class KdSorter : KdLists {
   DeviceArray<KdPoint> spare_;
 };
 
-}  // namespace
-
 DeviceArray<uint32_t> kd_order_on_device(Stream& stream, DeviceArray<KdPoint> points,
                                          DeviceSpan<const uint8_t> shades) {
   if (shades.empty()) return {};
@@ -307,14 +318,23 @@ DeviceArray<uint32_t> kd_order_on_device(Stream& stream, DeviceArray<KdPoint> po
   return std::move(morton.squared_steps < kd.squared_steps ? morton.order : kd.order);
 }
 
+}  // namespace
+
+DeviceArray<uint32_t> kd_order(Stream& stream, const SplatReader& splats) {
+  auto points = stream.array<KdPoint>(splats.size());
+  auto shades = stream.array<uint8_t>(splats.size());
+  stream.for_each(points.size(), MakePoint{splats, points.span(), shades.span()});
+  return kd_order_on_device(stream, std::move(points), shades.span());
+}
+
 HostArray<uint32_t> kd_order(Stream& stream, std::span<const Splat> splats) {
   // Every cut needs all splats of its node, so there are no slabs to take turns.
   if (splats.size() * kKdBytesPerSplat > stream.available_bytes() - stream.available_bytes() / 8)
     return cpu::kd_order(splats);
   auto points = stream.array<KdPoint>(splats.size());
   auto shades = stream.array<uint8_t>(splats.size());
-  stream.upload(points.span(), [splats](size_t i) { return kd_point(splats[i], i); });
-  stream.upload(shades.span(), [splats](size_t i) { return kd_shade(splats[i]); });
+  stream.upload_each(points.span(), [splats](size_t i) { return kd_point(splats[i], i); });
+  stream.upload_each(shades.span(), [splats](size_t i) { return kd_shade(splats[i]); });
   return stream.to_host(kd_order_on_device(stream, std::move(points), shades.span()));
 }
 

@@ -1,40 +1,48 @@
-// CUB's device-wide scan and sort. CUB doesn't compile for the host, so the host build takes
-// Thrust's equivalents here, and here alone.
+// CUB's device-wide scan and sort. CUB doesn't compile for the host, so the host build takes the
+// standard library's here, and here alone.
+#include "cuda/level_counts.hpp"
 #include "cuda/stream.cuh"
 
 #ifdef SPLATKILN_HOST_CUDA
-#include <thrust/scan.h>
-#include <thrust/sort.h>
+#include <vector>
 #else
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #endif
 
 namespace splatkiln::cuda {
+namespace {
+
+struct Plus {
+  template <class T>
+  SPLATKILN_HD T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+};
+
+}  // namespace
 
 template <class T>
-T Stream::exclusive_scan(DeviceArray<T>& values) {
+void Stream::scan(DeviceArray<T>& values) {
   const size_t count = values.size();
-  if (count == 0) return 0;
+  if (count == 0) return;
   T* const data = values.span().data_;
-  // The last value before and after the scan: their sum is the total, for one wait.
-  auto lasts = array<T>(2);
-  copy_on_device(lasts.span().data_, data + count - 1, sizeof(T));
 #ifdef SPLATKILN_HOST_CUDA
-  run_thrust([&](auto policy) { thrust::exclusive_scan(policy, data, data + count, data); });
+  enqueue(Work::kKernel, [&] {
+    const host_cuda::KernelScope scope;
+    T sum{};
+    for (size_t i = 0; i < count; ++i) sum = Plus()(sum, std::exchange(data[i], sum));
+  });
 #else
   size_t bytes = 0;
-  check(cub::DeviceScan::ExclusiveSum(nullptr, bytes, data, count, stream_), "planning a scan");
-  auto scratch = array<char>(bytes);
-  timed(Work::kKernel, [&] {
-    check(cub::DeviceScan::ExclusiveSum(scratch.span().data_, bytes, data, count, stream_),
+  const auto run = [&](void* scratch) {
+    check(cub::DeviceScan::ExclusiveScan(scratch, bytes, data, data, Plus{}, T{}, count, stream_),
           "scanning");
-  });
+  };
+  run(nullptr);
+  auto scratch = array<char>(bytes);
+  enqueue(Work::kKernel, [&] { run(scratch.span().data_); });
 #endif
-  copy_on_device(lasts.span().data_ + 1, data + count - 1, sizeof(T));
-  std::array<T, 2> on_host{};
-  download(lasts.span(), on_host.data());
-  return on_host[0] + on_host[1];
 }
 
 template <class Value>
@@ -45,13 +53,18 @@ void Stream::sort_pairs(DeviceArray<uint64_t>& keys, DeviceArray<Value>& values,
   auto spare_keys = array<uint64_t>(count);
   auto spare_values = array<Value>(count);
 #ifdef SPLATKILN_HOST_CUDA
-  uint64_t* const first = keys.span().data_;
-  const auto is_before = [unused = 64 - key_bits](uint64_t a, uint64_t b) {
-    return a << unused < b << unused;
-  };
-  run_thrust([&](auto policy) {
-    thrust::stable_sort_by_key(policy, first, first + count, values.span().data_, is_before);
+  enqueue(Work::kKernel, [&] {
+    const host_cuda::KernelScope scope;
+    std::vector<std::pair<uint64_t, size_t>> order(count);
+    for (size_t i = 0; i < count; ++i) order[i] = {keys.span()[i] << (64 - key_bits), i};
+    std::sort(order.begin(), order.end());
+    for (size_t i = 0; i < count; ++i) {
+      spare_keys.span()[i] = keys.span()[order[i].second];
+      spare_values.span()[i] = values.span()[order[i].second];
+    }
   });
+  keys = std::move(spare_keys);
+  values = std::move(spare_values);
 #else
   cub::DoubleBuffer<uint64_t> key_buffers(keys.span().data_, spare_keys.span().data_);
   cub::DoubleBuffer<Value> value_buffers(values.span().data_, spare_values.span().data_);
@@ -63,14 +76,15 @@ void Stream::sort_pairs(DeviceArray<uint64_t>& keys, DeviceArray<Value>& values,
   };
   sort(nullptr);
   auto scratch = array<char>(bytes);
-  timed(Work::kKernel, [&] { sort(scratch.span().data_); });
+  enqueue(Work::kKernel, [&] { sort(scratch.span().data_); });
   if (key_buffers.selector != 0) keys = std::move(spare_keys);
   if (value_buffers.selector != 0) values = std::move(spare_values);
 #endif
 }
 
-template uint32_t Stream::exclusive_scan(DeviceArray<uint32_t>&);
-template uint64_t Stream::exclusive_scan(DeviceArray<uint64_t>&);
+template void Stream::scan(DeviceArray<uint32_t>&);
+template void Stream::scan(DeviceArray<uint64_t>&);
+template void Stream::scan(DeviceArray<LevelCounts>&);
 template void Stream::sort_pairs(DeviceArray<uint64_t>&, DeviceArray<uint32_t>&, int);
 template void Stream::sort_pairs(DeviceArray<uint64_t>&, DeviceArray<uint64_t>&, int);
 

@@ -15,14 +15,20 @@ class ProfilerRange {
   ~ProfilerRange() { nvtxRangePop(); }
 };
 
-// Returns when the GPU has done the work.
+// For a stage that has begun. The GPU may still be at the work when this returns.
+inline void run_in_stage(Stream& stream, Stage stage, Progress& progress,
+                         const std::function<void()>& work) {
+  const auto turn = stream.take_turn();
+  const ProfilerRange range(stage);
+  stream.set_timing(progress.wants_gpu_times());
+  work();
+  progress.used_gpu(stream.take_use());
+}
+
 inline void run_stage(Stream& stream, Stage stage, Progress& progress,
                       const std::function<void()>& work) {
   progress.begin(stage);
-  const ProfilerRange range(stage);
-  stream.make_current();
-  work();
-  progress.used_gpu(stream.finish());
+  run_in_stage(stream, stage, progress, work);
 }
 
 }  // namespace splatkiln::cuda

@@ -45,45 +45,76 @@ struct NameSplats {
   __device__ void operator()(size_t place) const { places[place] = names[places[place]]; }
 };
 
+struct TakePositions {
+  SplatReader splats;
+  DeviceSpan<Float3> positions;
+
+  __device__ void operator()(size_t splat) const { positions[splat] = splats.position(splat); }
+};
+
 struct ListItems {
   DeviceSpan<const Run> runs;
   DeviceSpan<const uint32_t> order;
+  DeviceSpan<const Float3> positions;
   DeviceSpan<uint64_t> keys;
   DeviceSpan<uint32_t> splats;
+  DeviceSpan<Float3> item_positions;
 
   __device__ void operator()(size_t item) const {
     const size_t run =
         first_where(1, runs.size(), [&](size_t i) { return runs[i].first_item > item; }) - 1;
+    const uint32_t splat = order[runs[run].first_place + (item - runs[run].first_item)];
     keys[item] = uint64_t{run} << kMortonBits;
-    splats[item] = order[runs[run].first_place + (item - runs[run].first_item)];
+    splats[item] = splat;
+    item_positions[item] = positions[splat];
   }
 };
 
-// A thread joins this many items before it needs atomics.
-constexpr size_t kItemsPerThread = 32;
+// A block bounds a tile of items, a row at a time. A thread takes one coordinate of each row, so
+// neighbouring threads read neighbouring floats.
+constexpr unsigned kRowItems = 64;
+constexpr unsigned kRowFloats = 3 * kRowItems;
+constexpr unsigned kTileItems = 32 * kRowItems;
+// Unless there is only one, each run is longer than kLongestFinalRun.
+constexpr unsigned kMostRunsInTile = kTileItems / kLongestFinalRun + 1;
 
-struct BoundRuns {
-  DeviceSpan<const Float3> positions;
-  DeviceSpan<const uint64_t> keys;
-  DeviceSpan<const uint32_t> splats;
-  DeviceSpan<RankedBounds> bounds;
+__global__ void __launch_bounds__(kRowFloats)
+    bound_runs(DeviceSpan<const float> coordinates, DeviceSpan<const uint64_t> keys,
+               DeviceSpan<RankedBounds> bounds) {
+  __shared__ std::array<RankedBounds, kMostRunsInTile> in_tile;
 
-  __device__ void operator()(size_t group) const {
-    const size_t end = lesser((group + 1) * kItemsPerThread, keys.size());
-    Box<float> box;
-    for (size_t item = group * kItemsPerThread; item < end; ++item) {
-      const Float3 position = positions[splats[item]];
-      box = Enclose()(box, Box<float>{position, position});
-      if (item + 1 < end && keys[item + 1] == keys[item]) continue;
-      RankedBounds& of_run = bounds[run_of(keys[item])];
-      for (int axis = 0; axis < 3; ++axis) {
-        atomicMax(&of_run.inverted_min[axis], ~rank_of(box.min[axis]));
-        atomicMax(&of_run.max[axis], rank_of(box.max[axis]));
-      }
-      box = {};
-    }
+  const unsigned thread = threadIdx.x;
+  const unsigned axis = thread % 3;
+  const size_t first = size_t{blockIdx.x} * kTileItems;
+  const size_t end = lesser(first + kTileItems, keys.size());
+  const size_t first_run = run_of(keys[first]);
+  if (thread < kMostRunsInTile) in_tile[thread] = {};
+  __syncthreads();
+
+  size_t run = first_run;
+  uint32_t inverted_min = 0;
+  uint32_t max = 0;
+  const auto hand_in = [&] {
+    atomicMax(&in_tile[run - first_run].inverted_min[axis], inverted_min);
+    atomicMax(&in_tile[run - first_run].max[axis], max);
+    inverted_min = max = 0;
+  };
+  for (size_t item = first + thread / 3; item < end; item += kRowItems) {
+    const size_t own_run = run_of(keys[item]);
+    if (own_run != run) hand_in();
+    run = own_run;
+    const uint32_t rank = rank_of(coordinates[3 * item + axis]);
+    inverted_min = greater(inverted_min, ~rank);
+    max = greater(max, rank);
   }
-};
+  hand_in();
+  __syncthreads();
+
+  const unsigned slot = thread / 3;
+  if (first_run + slot > run_of(keys[end - 1])) return;
+  atomicMax(&bounds[first_run + slot].inverted_min[axis], in_tile[slot].inverted_min[axis]);
+  atomicMax(&bounds[first_run + slot].max[axis], in_tile[slot].max[axis]);
+}
 
 struct FrameRuns {
   DeviceSpan<const RankedBounds> bounds;
@@ -100,13 +131,12 @@ struct FrameRuns {
 };
 
 struct AddCodes {
-  DeviceSpan<const Float3> positions;
+  DeviceSpan<const Float3> item_positions;
   DeviceSpan<const MortonFrame> frames;
-  DeviceSpan<const uint32_t> splats;
   DeviceSpan<uint64_t> keys;
 
   __device__ void operator()(size_t item) const {
-    keys[item] |= frames[run_of(keys[item])].code(positions[splats[item]]);
+    keys[item] |= frames[run_of(keys[item])].code(item_positions[item]);
   }
 };
 
@@ -154,13 +184,12 @@ struct EmitLongRuns {
   }
 };
 
-DeviceArray<MortonFrame> frame_runs(Stream& stream, DeviceSpan<const Float3> positions,
-                                    DeviceSpan<const uint64_t> keys,
-                                    DeviceSpan<const uint32_t> splats, size_t runs) {
+DeviceArray<MortonFrame> frame_runs(Stream& stream, DeviceSpan<const Float3> item_positions,
+                                    DeviceSpan<const uint64_t> keys, size_t runs) {
   auto bounds = stream.zeros<RankedBounds>(runs);
   auto frames = stream.array<MortonFrame>(runs);
-  stream.for_each(ceil_div(keys.size(), kItemsPerThread),
-                  BoundRuns{positions, keys, splats, bounds.span()});
+  stream.launch(bound_runs, ceil_div(keys.size(), kTileItems), kRowFloats,
+                item_positions.parts<float>(), keys, bounds.span());
   stream.for_each(runs, FrameRuns{bounds.span(), frames.span()});
   return frames;
 }
@@ -171,11 +200,14 @@ void sort_round(Stream& stream, DeviceSpan<const Float3> positions, DeviceSpan<u
                 const std::optional<MortonFrame>& only_frame) {
   auto keys = stream.array<uint64_t>(items);
   auto splats = stream.array<uint32_t>(items);
-  stream.for_each(items, ListItems{runs.span(), order, keys.span(), splats.span()});
+  auto item_positions = stream.array<Float3>(items);
+  stream.for_each(items, ListItems{runs.span(), order, positions, keys.span(), splats.span(),
+                                   item_positions.span()});
   const auto frames = only_frame
                           ? stream.to_device(std::span(&*only_frame, 1))
-                          : frame_runs(stream, positions, keys.span(), splats.span(), runs.size());
-  stream.for_each(items, AddCodes{positions, frames.span(), splats.span(), keys.span()});
+                          : frame_runs(stream, item_positions.span(), keys.span(), runs.size());
+  stream.for_each(items, AddCodes{item_positions.span(), frames.span(), keys.span()});
+  item_positions = {};
   stream.sort_pairs(keys, splats, kMortonBits + static_cast<int>(std::bit_width(runs.size() - 1)));
 
   auto tallies = stream.array<uint64_t>(items);
@@ -203,10 +235,16 @@ DeviceArray<uint32_t> morton_places(Stream& stream, DeviceSpan<const Float3> pos
   return places;
 }
 
+DeviceArray<uint32_t> morton_order(Stream& stream, const SplatReader& splats) {
+  auto positions = stream.array<Float3>(splats.size());
+  stream.for_each(positions.size(), TakePositions{splats, positions.span()});
+  return morton_places(stream, positions.span(), std::nullopt);
+}
+
 void sort_at_once(Stream& stream, const Splat* splats, std::span<uint32_t> order,
                   const std::optional<MortonFrame>& frame) {
   auto positions = stream.array<Float3>(order.size());
-  stream.upload(positions.span(), [=](size_t i) { return splats[order[i]].position; });
+  stream.upload_each(positions.span(), [=](size_t i) { return splats[order[i]].position; });
   DeviceArray<uint32_t> places = morton_places(stream, positions.span(), frame);
   // A list of all splats needs no names. A list without a frame ascends, so its last one tells.
   if (!order.empty() && (frame || order.back() != order.size() - 1)) {

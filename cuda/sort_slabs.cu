@@ -86,7 +86,7 @@ class SlabSorter {
     for (size_t first = 0; first < order.size(); first += capacity_) {
       const auto slab = order.subspan(first, std::min(capacity_, order.size() - first));
       const auto positions = buffer.span().subspan(0, slab.size());
-      stream_.upload(positions, [&](size_t i) { return splats_[slab[i]].position; });
+      stream_.upload_each(positions, [&](size_t i) { return splats_[slab[i]].position; });
       visit(slab, positions);
     }
   }

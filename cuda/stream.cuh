@@ -1,19 +1,23 @@
 // The machine of core/cells.hpp that is a CUDA stream, with what the other stages need besides.
 #pragma once
 
-#include <thrust/execution_policy.h>
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/system_error.h>
-
 #include <algorithm>
 #include <span>
 
 #include "core/error.hpp"
 #include "core/host_array.hpp"
 #include "cuda/device_array.hpp"
+#include "cuda/tuning.hpp"
 
 namespace splatkiln::cuda {
+
+#ifndef SPLATKILN_HOST_CUDA
+template <class Body>
+__global__ void __launch_bounds__(kThreadsPerBlock) run_each(size_t first, size_t end, Body body) {
+  const size_t index = first + size_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
+  if (index < end) body(index);
+}
+#endif
 
 template <class T>
 struct ValueAt {
@@ -59,6 +63,18 @@ class Stream : public Runtime {
     return values;
   }
 
+  // How many of `count` items to take at a time. Larger slabs would fill a GPU no better.
+  [[nodiscard]] size_t slab_size(size_t count, size_t item_bytes) const {
+    constexpr uint64_t kMostBytes = uint64_t{256} << 20;
+    return std::max<size_t>(1,
+                            std::min(count, std::min(available_bytes(), kMostBytes) / item_bytes));
+  }
+
+  // See core/cells.hpp. Under a small budget, memory counts for more than waits.
+  [[nodiscard]] size_t spare_items() const {
+    return std::min<uint64_t>(kSpareItems, available_bytes() / 1024);
+  }
+
   // The caller's own array. None unless both its ends lie on this GPU.
   template <class T>
   std::optional<DeviceSpan<const T>> borrow(const T* first, size_t count) const {
@@ -68,16 +84,23 @@ class Stream : public Runtime {
 
   // Sets each element to item(index), which runs on the host's threads.
   template <class T, class Item>
-  void upload(DeviceSpan<T> to, const Item& item) {
+  void upload_each(DeviceSpan<T> to, const Item& item) {
     upload_items(to.data_, to.size(), sizeof(T), [&](size_t begin, size_t end, void* staging) {
       for (size_t i = begin; i < end; ++i) static_cast<T*>(staging)[i - begin] = item(i);
     });
   }
 
   template <class T>
+  void upload(DeviceSpan<T> to, std::span<const T> values) {
+    upload_items(to.data_, to.size(), sizeof(T), [&](size_t begin, size_t end, void* staging) {
+      std::copy_n(&values[begin], end - begin, static_cast<T*>(staging));
+    });
+  }
+
+  template <class T>
   DeviceArray<T> to_device(std::span<const T> values) {
     DeviceArray<T> copy(*this, values.size());
-    upload(copy.span(), [values](size_t i) { return values[i]; });
+    upload(copy.span(), values);
     return copy;
   }
 
@@ -119,8 +142,15 @@ class Stream : public Runtime {
 
   template <class Body>
   void for_each(size_t count, const Body& body) {
-    if (count == 0) return;
-    run_thrust([&](auto policy) { thrust::for_each_n(policy, Index(0), count, body); });
+    for (size_t first = 0; first < count; first += kMostThreadsPerLaunch) {
+      const size_t end = std::min(count, first + kMostThreadsPerLaunch);
+#ifdef SPLATKILN_HOST_CUDA
+      enqueue(Work::kKernel, [&] { host_cuda::for_each(first, end, body); });
+#else
+      launch(run_each<Body>, ceil_div(end - first, kThreadsPerBlock), kThreadsPerBlock, first, end,
+             body);
+#endif
+    }
   }
 
   // Not CUB's: its scratch memory grows with the GPU, which a small budget and the host build
@@ -139,9 +169,24 @@ class Stream : public Runtime {
     return read(parts, 0);
   }
 
-  // For uint32_t and uint64_t. In place; returns the total.
+  // Exclusive prefix sums in place, for the types that primitives.cu names.
   template <class T>
-  T exclusive_scan(DeviceArray<T>& values);
+  void scan(DeviceArray<T>& values);
+
+  // The same, and waits for the total.
+  template <class T>
+  T exclusive_scan(DeviceArray<T>& values) {
+    if (values.size() == 0) return 0;
+    // The last value before and after the scan: their sum is the total, for one wait.
+    const T* const last = values.span().data_ + values.size() - 1;
+    auto lasts = array<T>(2);
+    copy_on_device(lasts.span().data_, last, sizeof(T));
+    scan(values);
+    copy_on_device(lasts.span().data_ + 1, last, sizeof(T));
+    std::array<T, 2> on_host{};
+    download(lasts.span(), on_host.data());
+    return on_host[0] + on_host[1];
+  }
 
   // For uint32_t and uint64_t values. Stable, by the low `key_bits` of the keys.
   template <class Value>
@@ -151,34 +196,13 @@ class Stream : public Runtime {
   void launch(void (*kernel)(Parameters...), size_t blocks, unsigned threads,
               const Arguments&... arguments) {
     if (blocks == 0) return;
-    timed(Work::kKernel, [&] {
+    enqueue(Work::kKernel, [&] {
 #ifdef SPLATKILN_HOST_CUDA
       host_cuda::launch(blocks, threads, [&] { kernel(arguments...); });
 #else
       kernel<<<static_cast<unsigned>(blocks), threads, 0, stream_>>>(arguments...);
 #endif
     });
-  }
-
- private:
-  using Index = thrust::counting_iterator<size_t>;
-
-  static constexpr size_t kValuesPerPart = 16;
-
-  template <class Algorithm>
-  void run_thrust(const Algorithm& algorithm) {
-    try {
-      timed(Work::kKernel, [&] {
-#ifdef SPLATKILN_HOST_CUDA
-        const host_cuda::KernelScope scope;
-        algorithm(thrust::device);
-#else
-        algorithm(thrust::cuda::par_nosync.on(stream_));
-#endif
-      });
-    } catch (const thrust::system_error& error) {
-      fail(static_cast<cudaError_t>(error.code().value()), "launching a kernel");
-    }
   }
 };
 

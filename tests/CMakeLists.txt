@@ -76,9 +76,13 @@ target_compile_options(end_to_end_test PRIVATE -O0)
 cmake_path(GET PROJECT_SOURCE_DIR PARENT_PATH beside_project)
 target_compile_definitions(end_to_end_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" SHARED_FOLDER="${beside_project}/shared"
-  VIEWER_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/viewer" KILL_AT_RENAME_LIBRARY="$<TARGET_FILE:kill_at_rename>")
+  VIEWER_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}/viewer" KILL_AT_RENAME_LIBRARY="$<TARGET_FILE:kill_at_rename>"
+  NOISY_DRIVER_FOLDER="$<TARGET_FILE_DIR:noisy_driver>")
 add_library(kill_at_rename MODULE end_to_end/kill_at_rename.cpp)
-add_dependencies(end_to_end_test splatkiln kill_at_rename)
+add_library(noisy_driver MODULE end_to_end/noisy_driver.cpp)
+set_target_properties(noisy_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/noisy_driver)
+add_dependencies(end_to_end_test splatkiln kill_at_rename noisy_driver)
 
 if(TARGET splatkiln_host_cuda)
   target_sources(backend_test PRIVATE cuda/runtime_test.cpp)
@@ -87,6 +91,9 @@ if(TARGET splatkiln_host_cuda)
   target_link_libraries(splatkiln_on_host_cuda PRIVATE splatkiln_cli splatkiln_host_cuda)
   add_dependencies(end_to_end_test splatkiln_on_host_cuda)
 endif()
+
+add_test(NAME cuda_probe_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cuda/probe-test)
+set_tests_properties(cuda_probe_test PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(batch)
 add_subdirectory(library)

@@ -10,7 +10,7 @@
 #include "api/wording.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
-#include "cuda/resident_scene.hpp"
+#include "cuda/backend.hpp"
 
 namespace splatkiln::api {
 namespace {
@@ -131,19 +131,20 @@ void Call::ask_a_last_time() {
   });
 }
 
-Device Call::device_for(const Workload& workload) {
+DeviceRequest Call::device_request() const {
   using Kind = DeviceRequest::Kind;
   DeviceRequest request;
-  request.kind = control.device == v1::Device::kCpu || has_left_gpu_ ? Kind::kCpu
-                 : control.device == v1::Device::kCuda               ? Kind::kCuda
-                                                                     : Kind::kAuto;
+  request.kind = control.device == v1::Device::kCpu    ? Kind::kCpu
+                 : control.device == v1::Device::kCuda ? Kind::kCuda
+                                                       : Kind::kAuto;
   request.gpu = control.gpu.value_or(0);
   request.gpu_memory = control.gpu_memory;
-  return {request,
-          workload,
-          kernels,
-          {[](const DeviceChoice& /*choice*/) {},
-           [this](const std::string& message) { warn(message); }}};
+  return request;
+}
+
+Device::Events Call::device_events() {
+  return {[](const DeviceChoice& /*choice*/) {},
+          [this](const std::string& message) { warn(message); }};
 }
 
 }  // namespace splatkiln::api

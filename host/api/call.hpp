@@ -39,9 +39,9 @@ class Call : public JobListener {
 
   void leave_out_of_messages(std::string text) { left_out_ = std::move(text); }
 
-  // Starts the device that the caller asked for, unless that is the GPU that was just left.
-  Device device_for(const Workload& workload);
-  void leave_gpu() { has_left_gpu_ = true; }
+  // What the caller asked for.
+  [[nodiscard]] DeviceRequest device_request() const;
+  Device::Events device_events();
 
   const v1::Control& control;
   const cpu::Kernels& kernels = choose_kernels("");
@@ -63,7 +63,6 @@ class Call : public JobListener {
   bool has_ended_ = false;
   std::exception_ptr failure_;  // of the work
   std::string left_out_;
-  bool has_left_gpu_ = false;
   std::atomic<double> share_ = 0;
   std::atomic<bool> is_cancelled_ = false;
 

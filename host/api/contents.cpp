@@ -10,6 +10,7 @@
 #include "formats/open_scene.hpp"
 #include "formats/read_limits.hpp"
 #include "pipeline/scene_editor.hpp"
+#include "pipeline/started_gpu.hpp"
 
 namespace splatkiln::api {
 namespace {
@@ -30,14 +31,14 @@ Recipe in_own_memory(const Recipe& source, const std::string& name, Call& call) 
   return own;
 }
 
-std::unique_ptr<cuda::ResidentScene> open_on_gpu(const GpuArrays& given, Call& call) {
+std::shared_ptr<StartedGpu> lease_gpu_of(const GpuArrays& given, Call& call) {
   call.begin(Stage::kDeviceStart);
   try {
-    return cuda::open_resident_scene(given.arrays, call.control.gpu_memory);
+    return lease_gpu(given.gpu, {call.control.gpu_memory, given.stream});
   } catch (const DeviceError& error) {
     throw v1::DeviceError(fmt::format(
-        "means: cannot use GPU {}, where it lies: {}; copy the arrays to the host first",
-        given.arrays.gpu, error.what()));
+        "means: cannot use GPU {}, where it lies: {}; copy the arrays to the host first", given.gpu,
+        error.what()));
   }
 }
 
@@ -56,6 +57,10 @@ std::unique_ptr<cuda::ResidentScene> open_on_gpu(const GpuArrays& given, Call& c
 SceneEditor editor_for(const Job& job, Device& device, Call& call) {
   return SceneEditor({job, call.kernels, device, call, call,
                       [&call](const std::string& message) { call.warn(message); }});
+}
+
+Device cpu_device(Call& call) {
+  return {{DeviceRequest::Kind::kCpu}, {}, call.kernels, call.device_events()};
 }
 
 }  // namespace
@@ -94,7 +99,7 @@ Contents view_contents(const v1::SplatArrays& arrays) {
                                            strided(arrays.shN, {3 * int64_t{coefficients}, 3, 1}),
                                            arrays.count,
                                            coefficients};
-  if (arrays.gpu) return GpuArrays{{splats, *arrays.gpu, arrays.stream}, info};
+  if (arrays.gpu) return GpuArrays{splats, *arrays.gpu, arrays.stream, info};
   return Recipe(make_array_source(kArraysName, info, splats));
 }
 
@@ -110,10 +115,10 @@ Recipe on_host(const Contents& contents, Call& call) {
   Scene scene;
   scene.info = given->info;
   try {
-    open_on_gpu(*given, call)->copy_to_host(scene, call);
+    lease_gpu_of(*given, call)->backend().copy_to_host(given->splats, scene, call);
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format("{}: cannot copy them from GPU {}: {}; pass arrays on the host",
-                                  kArraysName, given->arrays.gpu, error.what()));
+                                  kArraysName, given->gpu, error.what()));
   }
   return recipe_of(kArraysName, std::move(scene));
 }
@@ -121,48 +126,69 @@ Recipe on_host(const Contents& contents, Call& call) {
 void apply_action(const Action& action, Recipe& recipe, const Double3& seed, Call& call) {
   Job job;
   job.seed = seed;
-  const bool voxelizes = std::holds_alternative<VoxelFilter>(action);
-  Device device = call.device_for({recipe.source_splats(), false, voxelizes});
-  editor_for(job, device, call).apply({action}, recipe);
+  job.actions = {action};
+  Device device(call.device_request(), workload_of(job, recipe.source_splats(), false, false),
+                call.kernels, call.device_events());
+  editor_for(job, device, call).apply(job.actions, recipe);
 }
 
-LoadedScene load_sound(Recipe recipe, const ScenePlan& plan, Device& device, Call& call) {
-  const Job job;
-  SceneEditor editor = editor_for(job, device, call);
-  recipe.move_into(Transform::of_ply_frame());
-  LoadedScene loaded = editor.load(recipe, plan);
-  if (loaded.scene.splats.empty())
-    refuse_empty(recipe.name(), recipe.source_splats(), editor.dropped());
-  return loaded;
+WorkingScene::WorkingScene(const Contents& contents, Workload workload, ScenePlan plan, Call& call)
+    : contents_(contents), plan_(std::move(plan)), call_(call) {
+  DeviceRequest request = call.device_request();
+  if (workload.tasks.none()) request.kind = DeviceRequest::Kind::kCpu;
+  const auto* arrays = std::get_if<GpuArrays>(&contents);
+  if (arrays != nullptr && request.kind != DeviceRequest::Kind::kCpu) {
+    work_in_place(*arrays, workload);
+    return;
+  }
+  Recipe recipe = on_host(contents, call);
+  workload.splats = recipe.source_splats();
+  load(std::move(recipe), device_.emplace(request, workload, call.kernels, call.device_events()));
 }
 
-bool ran_in_place(const Contents& contents, Call& call, const ResidentWork& work) {
-  const auto* given = std::get_if<GpuArrays>(&contents);
-  if (given == nullptr || call.control.device == v1::Device::kCpu) return false;
-  const int gpu = given->arrays.gpu;
-  if (call.control.gpu.value_or(gpu) != gpu) {
+void WorkingScene::work_in_place(const GpuArrays& arrays, const Workload& workload) {
+  if (call_.control.gpu.value_or(arrays.gpu) != arrays.gpu) {
     refuse_argument("device",
                     fmt::format("it names GPU {}, but the arrays lie on GPU {}; name that "
                                 "one, or none",
-                                *call.control.gpu, gpu));
+                                *call_.control.gpu, arrays.gpu));
   }
-  try {
-    const auto scene = open_on_gpu(*given, call);
-    const cuda::ResidentScene::Census census = scene->drop_broken(call);
-    const size_t count = given->arrays.splats.count;
-    if (census.kept < count) call.warn(describe_dropped(kArraysName, count, census.dropped));
-    if (census.kept == 0) refuse_empty(kArraysName, count, census.dropped);
-    work(*scene, census);
-    return true;
-  } catch (const DeviceError& error) {
-    const std::string problem =
-        fmt::format("{}: GPU {} failed: {}", kArraysName, gpu, error.what());
-    if (call.control.device == v1::Device::kCuda)
-      throw DeviceError(problem + "; device cpu gives the same result");
-    call.warn(problem + "; continuing on the CPU");
-    call.leave_gpu();
-    return false;
-  }
+  DeviceRequest request = call_.device_request();
+  request.gpu = arrays.gpu;
+  request.started = lease_gpu_of(arrays, call_);
+  request.subject = std::string(kArraysName) + ": ";
+  Device::Events events = call_.device_events();
+  events.leaving_gpu = [this] {
+    loaded_ = {};
+    Device cpu = cpu_device(call_);
+    load(on_host(contents_, call_), cpu);
+  };
+  device_.emplace(request, workload, call_.kernels, std::move(events));
+  device_->run_if_on_gpu([&](cuda::GpuBackend& gpu) {
+    cuda::BorrowedSplats borrowed = gpu.borrow(arrays.splats, call_);
+    const size_t count = arrays.splats.count;
+    if (!borrowed.valid || borrowed.valid->size() < count)
+      call_.warn(describe_dropped(kArraysName, count, borrowed.dropped));
+    if (!borrowed.valid) refuse_empty(kArraysName, count, borrowed.dropped);
+    loaded_.scene.info = arrays.info;
+    loaded_.scene.on_device = std::move(borrowed.valid);
+    loaded_.clipped_splats = borrowed.clipped;
+  });
+}
+
+void WorkingScene::load(Recipe recipe, Device& device) {
+  const Job job;
+  SceneEditor editor = editor_for(job, device, call_);
+  recipe.move_into(Transform::of_ply_frame());
+  loaded_ = editor.load_onto_device(recipe, plan_);
+  if (loaded_.scene.splats.empty())
+    refuse_empty(recipe.name(), recipe.source_splats(), editor.dropped());
+}
+
+void WorkingScene::warn_of(const std::function<std::optional<std::string>(SplatView)>& loss) {
+  device_->run(call_, [&](Backend& /*backend*/) {
+    call_.warn_of(name_of(contents_), loss(scene().view()));
+  });
 }
 
 std::string name_of(const Contents& contents) {

@@ -2,14 +2,16 @@
 #pragma once
 
 #include "api/call.hpp"
-#include "cuda/resident_scene.hpp"
+#include "core/strided_splats.hpp"
 #include "pipeline/load_scene.hpp"
 
 namespace splatkiln::api {
 
 // A caller's arrays on a GPU.
 struct GpuArrays {
-  cuda::ResidentArrays arrays;
+  StridedSplats<const float*> splats;  // the GPU's addresses, each with `first` at 0
+  int gpu;
+  void* stream;  // the caller's cudaStream_t, which gets all the work
   SceneInfo info;
 };
 
@@ -28,13 +30,33 @@ Recipe on_host(const Contents& contents, Call& call);
 
 void apply_action(const Action& action, Recipe& recipe, const Double3& seed, Call& call);
 
-// In the PLY frame, with at least one splat and no broken one.
-LoadedScene load_sound(Recipe recipe, const ScenePlan& plan, Device& device, Call& call);
+// Contents made ready for one piece of work, and the device that does it. The scene is in the PLY
+// frame, with at least one splat and no broken one.
+class WorkingScene {
+ public:
+  // Of the workload, only the tasks count. Without any, the scene comes to the host.
+  WorkingScene(const Contents& contents, Workload workload, ScenePlan plan, Call& call);
+  WorkingScene(const WorkingScene&) = delete;
+  WorkingScene& operator=(const WorkingScene&) = delete;
 
-// Runs `work` if the contents lie on a GPU and the caller lets it run there. False if the host is
-// to do the work, and maybe to do it again.
-using ResidentWork = std::function<void(cuda::ResidentScene&, const cuda::ResidentScene::Census&)>;
-bool ran_in_place(const Contents& contents, Call& call, const ResidentWork& work);
+  Device& device() { return *device_; }
+  // A GPU's arrays stay where they lie, until that GPU fails in a run of the device.
+  Scene& scene() { return loaded_.scene; }
+  [[nodiscard]] uint64_t clipped_splats() const { return loaded_.clipped_splats; }
+
+  // Warns of what `loss` finds. It may read the splats from the GPU.
+  void warn_of(const std::function<std::optional<std::string>(SplatView)>& loss);
+
+ private:
+  void work_in_place(const GpuArrays& arrays, const Workload& workload);
+  void load(Recipe recipe, Device& device);
+
+  const Contents& contents_;
+  ScenePlan plan_;
+  Call& call_;
+  std::optional<Device> device_;
+  LoadedScene loaded_;
+};
 
 // For messages.
 std::string name_of(const Contents& contents);

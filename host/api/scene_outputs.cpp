@@ -10,36 +10,21 @@
 namespace splatkiln::api {
 namespace {
 
-void compress_on_host(const Recipe& recipe, SplatOrder kind, const ByteSink& sink, Call& call) {
-  Device device = call.device_for({recipe.source_splats(), true, false});
-  LoadedScene loaded = load_sound(recipe, {true, false}, device, call);
-  const std::span<const Splat> splats = loaded.scene.splats.span();
-  call.warn_of(recipe.name(), loss_to_floats(splats));
-  call.warn_of(recipe.name(), loss_to_clipping(loaded.clipped_splats, splats.size()));
-  const auto [order, chunks] = compress_scene(loaded.scene, kind, {&sink, 1}, device, call);
-  call.warn_of(recipe.name(), loss_to_chunks(splats, order.span(), chunks.span()));
-}
-
 void compress(const Contents& contents, const v1::CompressOptions& options, const ByteSink& sink,
               Call& call) {
   const auto order = own_enum<SplatOrder>("order", options.order, v1::Order::kKd);
-  const auto in_place = [&](cuda::ResidentScene& scene, const cuda::ResidentScene::Census& census) {
-    call.warn_of(name_of(contents), loss_to_clipping(census.clipped, census.kept));
-    const CompressedPlyWriter writer(std::get<GpuArrays>(contents).info, census.kept, sink);
-    const HostArray<ChunkRanges> chunks = scene.compress(
-        order, std::bind_front(&CompressedPlyWriter::write_packed, &writer),
-        std::bind_front(&CompressedPlyWriter::write_ordered_harmonics, &writer), call);
-    call.begin(Stage::kWrite);
-    writer.write_chunks(chunks.span());
-  };
-  if (!ran_in_place(contents, call, in_place))
-    compress_on_host(on_host(contents, call), order, sink, call);
+  WorkingScene working(contents, Workload().add(order), {true, false}, call);
+  working.warn_of(loss_to_floats);
+  working.warn_of(
+      [&](SplatView splats) { return loss_to_clipping(working.clipped_splats(), splats.size()); });
+  const Chunking made = compress_scene(working.scene(), order, {&sink, 1}, working.device(), call);
+  working.warn_of([&](SplatView splats) {
+    return loss_to_chunks(splats, made.order.rows.span(), made.chunks.span());
+  });
 }
 
 Scene with_all_columns(const Contents& contents, Call& call) {
-  call.leave_gpu();
-  Device device = call.device_for({});
-  return load_sound(on_host(contents, call), {false, true}, device, call).scene;
+  return std::move(WorkingScene(contents, {}, {false, true}, call).scene());
 }
 
 void write_plain(const Contents& contents, const ByteSink& sink, Call& call) {

@@ -30,42 +30,25 @@ VoxelOptions own_options(const v1::VoxelOptions& given) {
   return options;
 }
 
-[[noreturn]] void refuse_size(const std::string& name, const LimitError& error, const Scene& scene,
-                              const VoxelOptions& options, const Call& call) {
-  throw LimitError(
-      fmt::format("{}: cannot voxelize at size {}: {}; {}", name, options.size, error.what(),
-                  advise_on_voxels(scene.splats.span(), options, call.kernels).text()));
-}
-
-Octree voxelize_on_host(const Recipe& recipe, VoxelOptions options, Call& call) {
-  Device device = call.device_for({recipe.source_splats(), false, true});
-  const Scene scene = load_sound(recipe, {}, device, call).scene;
-  call.warn_of(recipe.name(), loss_to_floats(scene.splats.span()));
+Octree voxelize(const Contents& contents, VoxelOptions options, Call& call) {
+  WorkingScene working(contents, Workload().add(options.model), {}, call);
+  working.warn_of(loss_to_floats);
   options.memory_bytes = available_memory_bytes();
+  Device& device = working.device();
+  device.weigh_voxels(working.scene().view(), options);
   Octree octree;
-  try {
-    device.run(call, [&](Backend& backend) {
-      octree = backend.build_octree(*backend.rasterize(scene.splats.span(), options, call), call);
-    });
-  } catch (const LimitError& error) {
-    refuse_size(recipe.name(), error, scene, options, call);
-  }
+  device.run(call, [&](Backend& backend) {
+    const SplatView splats = working.scene().view();
+    try {
+      octree = backend.build_octree(*backend.rasterize(splats, options, call), call);
+    } catch (const LimitError& error) {
+      HostArray<Splat> storage;
+      throw LimitError(fmt::format(
+          "{}: cannot voxelize at size {}: {}; {}", name_of(contents), options.size, error.what(),
+          advise_on_voxels(splats.all_on_host(storage), options, call.kernels).text()));
+    }
+  });
   return octree;
-}
-
-Octree voxelize(const Contents& contents, const VoxelOptions& options, Call& call) {
-  Octree octree;
-  try {
-    if (ran_in_place(contents, call, [&](cuda::ResidentScene& scene, const auto& /*census*/) {
-          octree = scene.voxelize(options, call);
-        }))
-      return octree;
-  } catch (const LimitError& error) {
-    // Finding a size that fits takes the host.
-    const Scene scene = load_scene(on_host(contents, call), {}, call.kernels, call).scene;
-    refuse_size(name_of(contents), error, scene, options, call);
-  }
-  return voxelize_on_host(on_host(contents, call), options, call);
 }
 
 Octree read_octree(const std::string& path, Call& call) {

@@ -9,7 +9,9 @@
 
 #include "batch/scene_run.hpp"
 #include "core/system_limits.hpp"
+#include "cuda/backend.hpp"
 #include "formats/output_set.hpp"
+#include "pipeline/device_cost.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -17,11 +19,43 @@ namespace {
 // One reads or writes while the other computes.
 constexpr size_t kScenesPerDevice = 2;
 
+bool is_plain_ply(const PlannedScene& scene) {
+  const std::string input = lower_case(scene.input);
+  return input.ends_with(".ply") && !input.ends_with(".compressed.ply");
+}
+
 // A generous guess: a job takes up to 320 bytes a splat, of which a plain PLY stores at least 56,
 // and the tightest format about 10.
 uint64_t memory_for(const PlannedScene& scene) {
-  const std::string input = lower_case(scene.input);
-  return scene.bytes * (input.ends_with(".ply") && !input.ends_with(".compressed.ply") ? 6 : 32);
+  return scene.bytes * (is_plain_ply(scene) ? 6 : 32);
+}
+
+// Guessed from the files' sizes, since a bad file must fail only when its own turn comes. Scenes
+// that a run has begun before are probably done.
+bool are_worth_starting_gpu(int gpu, std::span<const PlannedScene> scenes, const OutFolder& out) {
+  double seconds = 0;
+  for (const PlannedScene& scene : scenes) {
+    if (std::error_code absent; std::filesystem::exists(out.journal(scene.name), absent)) continue;
+    const Settings& settings = *scene.settings;
+    const bool publishes = settings.job.kind == Job::Kind::kPublish;
+    // Between the bytes of a splat without harmonics and of one with all of them.
+    const uint64_t splats = scene.bytes / (is_plain_ply(scene) ? 120 : 20);
+    seconds += seconds_saved_by_gpu(workload_of(settings.job, splats,
+                                                publishes || settings.has("compressed.ply"),
+                                                publishes || settings.has("voxel.json")));
+    if (is_worth_starting_gpu(gpu, seconds)) return true;
+  }
+  return false;
+}
+
+GpuPool start_gpus(const Request& request, std::span<const PlannedScene> scenes,
+                   const OutFolder& out, JobListener& listener) {
+  if (request.device.kind == DeviceRequest::Kind::kAuto && cuda::is_built() &&
+      !are_worth_starting_gpu(request.device.gpu, scenes, out)) {
+    const size_t lanes = request.scenes_at_once > 0 ? request.scenes_at_once : kScenesPerDevice;
+    return {request.device, GpuPool::OnDemand{lanes}, listener};
+  }
+  return {request.device, request.takes_all_gpus, listener};
 }
 
 OutFolder::Tasks tasks_of(const std::vector<PlannedScene>& scenes) {
@@ -133,12 +167,13 @@ std::string Tally::text() const {
 Tally run_batch(const Request& request, const TakeResult& take, JobListener& listener) {
   const OutFolder out(request.out);
   std::vector<PlannedScene> scenes = plan_scenes(request.sources, request.read_flags, out);
-  GpuPool gpus(request.device, request.takes_all_gpus, listener);
-  const OutputSet::LeftoversAreTracked by_the_journals;
-  out.create();
-  out.expect(tasks_of(scenes));
+  const OutFolder::Tasks all_tasks = tasks_of(scenes);
   const size_t all_shards = scenes.size();
   scenes = take_share(std::move(scenes), request.shard);
+  GpuPool gpus = start_gpus(request, scenes, out, listener);
+  const OutputSet::LeftoversAreTracked by_the_journals;
+  out.create();
+  out.expect(all_tasks);
   if (request.shard.count > 1) {
     listener.note(fmt::format("shard {}/{}: {} of {} scenes", request.shard.index,
                               request.shard.count, scenes.size(), all_shards));

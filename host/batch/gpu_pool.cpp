@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "cuda/backend.hpp"
+#include "pipeline/started_gpu.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -27,27 +27,32 @@ GpuPool::GpuPool(const DeviceRequest& request, bool takes_all, JobListener& list
     return;
   }
   for (const std::string& problem : problems) listener.warn(problem + "; continuing without it");
-  for (const Gpu& gpu : gpus_) listener.device_chosen({true, gpu.backend->description(), ""});
+  for (const Gpu& gpu : gpus_)
+    listener.device_chosen({true, gpu.started->backend().description(), ""});
+}
+
+GpuPool::GpuPool(const DeviceRequest& request, OnDemand on_demand, JobListener& listener)
+    : request_(request), listener_(listener), is_on_demand_(true) {
+  request_.gpu_memory = ceil_div(request.gpu_memory, on_demand.scenes_at_once);
+  listener.device_chosen({false, "CPU", "a GPU starts only for a scene that is worth it"});
 }
 
 std::vector<std::string> GpuPool::start(bool takes_all) {
   const int first = takes_all ? 0 : request_.gpu;
-  std::vector<std::future<std::unique_ptr<Backend>>> starting;
+  std::vector<std::future<std::shared_ptr<StartedGpu>>> starting;
   try {
     starting.resize(takes_all ? cuda::find_gpus().size() : 1);
   } catch (const DeviceError& error) {
     return {fmt::format("no usable GPU: {}", error.what())};
   }
   int number = first;
-  for (auto& backend : starting)
-    backend = std::async(std::launch::async, cuda::make_backend, number++, request_.gpu_memory);
+  for (auto& gpu : starting)
+    gpu = std::async(std::launch::async, lease_gpu, number++, cuda::JobLimits{request_.gpu_memory});
   std::vector<std::string> problems;
   number = first;
-  for (auto& backend : starting) {
+  for (auto& gpu : starting) {
     try {
-      std::shared_ptr<Backend> started = backend.get();
-      gpus_.emplace_back().number = number;
-      gpus_.back().backend = std::move(started);
+      gpus_.push_back({gpu.get()});
     } catch (const DeviceError& error) {
       problems.push_back(fmt::format("cannot use GPU {}: {}", number, error.what()));
     }
@@ -75,27 +80,26 @@ GpuPool::Lease::~Lease() {
 }
 
 DeviceRequest GpuPool::Lease::request() const {
-  if (gpu_ == nullptr) return {Kind::kCpu};
+  if (gpu_ == nullptr) return pool_.is_on_demand_ ? pool_.request_ : DeviceRequest{Kind::kCpu};
   DeviceRequest request = pool_.request_;
-  request.gpu = gpu_->number;
-  request.started = gpu_->backend;
-  request.turn = &gpu_->turn;
+  request.gpu = gpu_->started->number();
+  request.started = gpu_->started;
   return request;
 }
 
 bool GpuPool::Lease::retire_if_broken() {
   if (gpu_ == nullptr) return false;
   try {
-    const std::lock_guard turn(gpu_->turn);
-    const std::array probe{Splat{{}, {1, 0, 0, 0}, {}, 0, {}}};
+    const std::vector probe{Splat{{}, {1, 0, 0, 0}, {}, 0, {}}};
     Progress unheard;
-    gpu_->backend->sort(probe, SplatOrder::kMorton, unheard);
+    gpu_->started->backend().sort(probe, SplatOrder::kMorton, unheard);
+    gpu_->started->refuse_if_wrong();
     return false;
   } catch (const DeviceError& error) {
     const std::lock_guard lock(pool_.mutex_);
     if (!std::exchange(gpu_->is_broken, true)) {
       pool_.listener_.warn(
-          fmt::format("GPU {} gets no more scenes: {}", gpu_->number, error.what()));
+          fmt::format("GPU {} gets no more scenes: {}", gpu_->started->number(), error.what()));
     }
     return true;
   }

@@ -11,9 +11,7 @@ namespace splatkiln::batch {
 // Several threads may use it at once.
 class GpuPool {
   struct Gpu {
-    int number = 0;
-    std::shared_ptr<Backend> backend;
-    std::mutex turn;
+    std::shared_ptr<StartedGpu> started;
     int scenes = 0;
     bool is_broken = false;
   };
@@ -43,6 +41,13 @@ class GpuPool {
   // none starts. `listener` must take calls from any thread.
   GpuPool(const DeviceRequest& request, bool takes_all, JobListener& listener);
 
+  // Starts none. Each scene weighs its own work, as a single job does, and may then start the
+  // request's GPU with its share of the memory.
+  struct OnDemand {
+    size_t scenes_at_once;
+  };
+  GpuPool(const DeviceRequest& request, OnDemand on_demand, JobListener& listener);
+
   [[nodiscard]] size_t size() const { return gpus_.size(); }
 
  private:
@@ -51,6 +56,7 @@ class GpuPool {
 
   DeviceRequest request_;
   JobListener& listener_;
+  bool is_on_demand_ = false;
   std::deque<Gpu> gpus_;
   std::mutex mutex_;
 };

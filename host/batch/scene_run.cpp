@@ -52,6 +52,8 @@ class Watcher : public JobListener {
         InputFiles(result_.input).state != input_.state)
       refuse_file(result_.input, "it changed while it was read; run again once nothing writes it");
   }
+  // The result holds the job's report.
+  [[nodiscard]] bool wants_gpu_times() const override { return true; }
   void warn(const std::string& message) override { result_.warnings.push_back(message); }
   void print(const std::string& text) override { result_.printed += text; }
 

@@ -11,12 +11,12 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "cpu/backend.hpp"
-#include "cuda/backend.hpp"
 #include "formats/input_file.hpp"
 #include "formats/open_scene.hpp"
 #include "formats/output_set.hpp"
 #include "formats/ply_writer.hpp"
 #include "pipeline/load_scene.hpp"
+#include "pipeline/started_gpu.hpp"
 #include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln::bench {
@@ -91,7 +91,7 @@ class Benchmark {
       auto last = start;
       for (int gpu = takes_all ? 0 : job_.device.gpu; gpu < end; ++gpu) {
         gpus_.push_back(
-            {DeviceRequest::Kind::kCuda, gpu, 0, cuda::make_backend(gpu, job_.device.gpu_memory)});
+            {DeviceRequest::Kind::kCuda, gpu, 0, lease_gpu(gpu, {job_.device.gpu_memory})});
         const auto now = std::chrono::steady_clock::now();
         results_.gpu_starts.push_back(
             {device_name(gpus_.back()),
@@ -176,7 +176,7 @@ class Benchmark {
     measurement.device = device_name(job.device);
     measurement.threads = job.threads;
     with_threads(job.threads, [&] {
-      measurement.description = job.device.started ? job.device.started->description()
+      measurement.description = job.device.started ? job.device.started->backend().description()
                                                    : cpu::make_backend(kernels_)->description();
     });
     listener_.note(fmt::format("measuring {}, {} splats, on {}", measurement.scene,

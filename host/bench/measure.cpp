@@ -6,12 +6,11 @@
 
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
-#include "cpu/backend.hpp"
 #include "formats/open_scene.hpp"
 #include "formats/ply_writer.hpp"
 #include "formats/voxel_writer.hpp"
 #include "pipeline/job_outputs.hpp"
-#include "pipeline/load_scene.hpp"
+#include "pipeline/scene_editor.hpp"
 
 namespace splatkiln::bench {
 namespace {
@@ -48,6 +47,8 @@ class Stopwatch : public JobListener {
   void begin(Stage stage) override {
     if (splits_stages) start(stage_name(stage));
   }
+
+  [[nodiscard]] bool wants_gpu_times() const override { return true; }
 
   void used_gpu(const GpuUse& use) override {
     running_->gpu = running_->gpu.value_or(GpuUse{}) + use;
@@ -100,29 +101,32 @@ Job writing(Job job, const fs::path& stem, std::span<const char* const> suffixes
 // Unlike a job, this keeps the packed words in memory, so that no stage overlaps another.
 std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
   const cpu::Kernels& kernels = choose_kernels(job.simd);
-  const std::shared_ptr<Backend> backend =
-      job.device.started ? job.device.started : cpu::make_backend(kernels);
+  const auto ignore = [](const auto& /*event*/) {};
+  Device device(job.device, {}, kernels, {ignore, ignore});
   JobOutputs outputs(job);
   const Recipe recipe = recipe_of(job.inputs.front().path, job.level);
 
   watch.splits_stages = true;
-  const Scene scene = load_scene(recipe, {true, false}, kernels, watch).scene;
+  const Scene scene = SceneEditor({job, kernels, device, watch, watch, ignore})
+                          .load_onto_device(recipe, {true, false})
+                          .scene;
   const std::span<const Splat> splats = scene.splats.span();
-  const HostArray<uint32_t> order =
-      backend->sort(splats, job.order.value_or(SplatOrder::kMorton), watch);
+  Ordering order;
   HostArray<PackedSplat> packed(splats.size());
-  const HostArray<ChunkRanges> chunks = backend->pack(
-      splats, order.span(),
-      [&](size_t first, std::span<const PackedSplat> piece) {
-        std::copy(piece.begin(), piece.end(), &packed[first]);
-      },
-      watch);
-  const Octree octree =
-      backend->build_octree(*backend->rasterize(splats, job.voxels, watch), watch);
+  HostArray<ChunkRanges> chunks;
+  Octree octree;
+  device.run(watch, [&](Backend& backend) {
+    const auto keep = [&](size_t first, std::span<const PackedSplat> piece) {
+      std::copy(piece.begin(), piece.end(), &packed[first]);
+    };
+    order = backend.sort(scene.view(), job.order.value_or(SplatOrder::kMorton), watch);
+    chunks = backend.pack(scene.view(), order, keep, watch);
+    octree = backend.build_octree(*backend.rasterize(scene.view(), job.voxels, watch), watch);
+  });
 
   watch.begin(Stage::kWrite);
   const CompressedPlyWriter writer(scene, *outputs.compressed.front());
-  writer.write_harmonics(order.span(), watch);
+  writer.write_harmonics(order.rows.span(), watch);
   writer.write_packed(0, packed.span());
   writer.write_chunks(chunks.span());
   write_voxels(octree, *outputs.voxels.front().header, *outputs.voxels.front().data);

@@ -8,6 +8,7 @@
 #include "core/host_array.hpp"
 #include "core/progress.hpp"
 #include "core/quantize.hpp"
+#include "core/splat_view.hpp"
 #include "core/voxel_grid.hpp"
 
 namespace splatkiln {
@@ -36,19 +37,16 @@ class Backend {
   // For people, such as "CPU, 16 threads, AVX2".
   [[nodiscard]] virtual std::string description() const = 0;
 
-  // From a place in a compressed PLY to a splat of the scene.
-  virtual HostArray<uint32_t> sort(std::span<const Splat> splats, SplatOrder order,
-                                   Progress& progress) = 0;
+  virtual Ordering sort(SplatView splats, SplatOrder order, Progress& progress) = 0;
 
   // Returns each chunk's ranges. The words go to `sink` as they are made, so that the disk can work
   // while the rest are.
-  virtual HostArray<ChunkRanges> pack(std::span<const Splat> splats,
-                                      std::span<const uint32_t> order, const PackedSink& sink,
-                                      Progress& progress) = 0;
+  virtual HostArray<ChunkRanges> pack(SplatView splats, const Ordering& order,
+                                      const PackedSink& sink, Progress& progress) = 0;
 
   // Both this and build_octree throw LimitError at the format's limits.
-  virtual std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats,
-                                               const VoxelOptions& options, Progress& progress) = 0;
+  virtual std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
+                                               Progress& progress) = 0;
 
   virtual Octree build_octree(const Occupancy& occupancy, Progress& progress) = 0;
 

@@ -8,6 +8,8 @@
 //   for_each(n, f)                 f(i) for each i below n, in any order
 //   reduce(n, f, identity, join)   joins all f(i); `join` is associative and commutative
 //   exclusive_scan(array)          prefix sums in place; returns the total
+//   scan(array)                    the same without the total, for which a GPU's host must wait
+//   spare_items()                  how many needless items cost less than such a wait
 //   to_host(array)                 its contents as a HostArray
 #pragma once
 

@@ -15,7 +15,7 @@ inline constexpr uint32_t kSolidDensity = 1U << 20;
 
 // A splat in the voxel grid. Voxel coordinates are whole numbers, held exactly in floats; keeping
 // the centre's fraction apart makes precision independent of the distance from the origin.
-struct alignas(8) Footprint {
+struct alignas(16) Footprint {
   Float3 first;  // the voxels that the 3-sigma box touches, inclusive; none if first > last
   Float3 last;
   Float3 centre;
@@ -43,7 +43,7 @@ SPLATKILN_HD inline float low_face_offset(const Footprint& splat, int axis, floa
 // From the splat's centre to the nearest point of a voxel, along one grid axis. Rises with `voxel`.
 SPLATKILN_HD inline float nearest_offset(const Footprint& splat, int axis, float voxel) {
   const float to_low_face = low_face_offset(splat, axis, voxel);
-  return lesser(greater(to_low_face, 0.0F), to_low_face + 1);
+  return at_most(at_least(to_low_face, 0), to_low_face + 1);
 }
 
 SPLATKILN_HD inline bool box_holds(const Footprint& splat, int axis, float voxel) {
@@ -68,9 +68,9 @@ inline constexpr float kExp2Term4 = kExp2Term0 * 0.00958285304F;
 inline constexpr float kExponentRounder = 0x1.8p23F + 127;
 inline constexpr float kUnitRounder = 0x1p23F;
 
-// From 0 to kSolidDensity.
+// From 0 to kSolidDensity. A NaN gives 0.
 SPLATKILN_HD inline uint32_t density_units(float log2_density) {
-  const float bounded = clamped(log2_density, kNoDensity, 0.0F);
+  const float bounded = at_most(at_least(log2_density, kNoDensity), 0);
   const float rounded = bounded + kExponentRounder;
   const float f = bounded - (rounded - kExponentRounder);
   const float mantissa = fmaf(
@@ -110,45 +110,64 @@ inline constexpr float kOffsetMargin = 0x1p-19F;
 // Widens log densities by more than the polynomial can fall while its argument rises.
 inline constexpr float kLogMargin = 0x1p-14F;
 
-// Encloses each voxel's share, as rounded, over the cube of `side` voxels from `corner`: the
-// offsets form a box, whose extent along each principal axis bounds that axis's term. A watertight
-// share may be taken anywhere in the outer box, and is at least that of some point in the inner
-// one.
-SPLATKILN_HD inline DensityBounds density_bounds(const Footprint& splat, const Float3& corner,
-                                                 float side) {
-  Float3 middle{};
-  Float3 outer{};
-  Float3 inner{};
-  bool covers = true;
-  for (int axis = 0; axis < 3; ++axis) {
-    const float far_corner = corner[axis] + (side - 1);
-    const float first = greater(corner[axis], splat.first[axis]);
-    const float last = lesser(far_corner, splat.last[axis]);
-    if (first > last) return {0, 0};
-    covers = covers && last - first == side - 1;
-    if (splat.margin == 0) {
-      const float low = nearest_offset(splat, axis, first);
-      const float high = nearest_offset(splat, axis, last);
-      middle[axis] = (low + high) * 0.5F;
-      outer[axis] = inner[axis] = fmaf(greater(-low, high), kOffsetMargin, high - middle[axis]);
-    } else {
-      const float half = fmaf(last - first, 0.5F, 0.5F);
-      middle[axis] = low_face_offset(splat, axis, first) + half;
-      outer[axis] = half + splat.margin;
-      inner[axis] = greater(side * 0.5F - 1, 0.0F) + splat.margin;
-    }
+// Along one grid axis, the offsets from a splat's centre to the voxels of a cube that its box
+// holds. A watertight share may be taken anywhere within `outer` of the middle, and is at least
+// that of some point within `inner`.
+struct OffsetRange {
+  float middle;
+  float outer;
+  float inner;
+  bool touches;  // the box holds some of the cube's voxels; if not, the numbers mean nothing
+  bool covers;   // it holds all of them
+};
+
+SPLATKILN_HD inline OffsetRange offset_range(const Footprint& splat, int axis, float corner,
+                                             float side) {
+  const float first = at_least(corner, splat.first[axis]);
+  const float last = at_most(corner + (side - 1), splat.last[axis]);
+  OffsetRange range{0, 0, 0, first <= last, last - first == side - 1};
+  if (splat.margin == 0) {
+    const float low = nearest_offset(splat, axis, first);
+    const float high = nearest_offset(splat, axis, last);
+    range.middle = (low + high) * 0.5F;
+    range.outer = range.inner = fmaf(at_least(-low, high), kOffsetMargin, high - range.middle);
+  } else {
+    const float half = fmaf(last - first, 0.5F, 0.5F);
+    range.middle = low_face_offset(splat, axis, first) + half;
+    range.outer = half + splat.margin;
+    range.inner = at_least(side * 0.5F - 1, 0) + splat.margin;
   }
+  return range;
+}
+
+// Encloses each voxel's share, as rounded, over a cube: the offsets form a box, whose extent along
+// each principal axis bounds that axis's term.
+SPLATKILN_HD inline DensityBounds density_bounds(const Footprint& splat, const OffsetRange& x,
+                                                 const OffsetRange& y, const OffsetRange& z) {
   Float3 nearest{};
   Float3 farthest{};
   for (int i = 0; i < 3; ++i) {
     const Float3& axis = splat.axes[i];
-    const float distance = fabsf(dot(axis, middle));
+    const float distance = fabsf(dot(axis, {x.middle, y.middle, z.middle}));
     const Float3 lengths{fabsf(axis[0]), fabsf(axis[1]), fabsf(axis[2])};
-    nearest[i] = greater(distance - dot(lengths, outer), 0.0F);
-    farthest[i] = distance + dot(lengths, inner);
+    nearest[i] = at_least(distance - dot(lengths, {x.outer, y.outer, z.outer}), 0);
+    farthest[i] = distance + dot(lengths, {x.inner, y.inner, z.inner});
   }
-  return {covers ? density_units(log_density(splat.peak, farthest) - kLogMargin) : 0,
-          density_units(log_density(splat.peak, nearest) + kLogMargin)};
+  const uint32_t least = density_units(log_density(splat.peak, farthest) - kLogMargin);
+  const uint32_t greatest = density_units(log_density(splat.peak, nearest) + kLogMargin);
+  const bool touches = x.touches && y.touches && z.touches;
+  return {x.covers && y.covers && z.covers ? least : 0, touches ? greatest : 0};
+}
+
+// The same for the cube of `side` voxels from `corner`.
+SPLATKILN_HD inline DensityBounds density_bounds(const Footprint& splat, const Float3& corner,
+                                                 float side) {
+  std::array<OffsetRange, 3> ranges{};
+  for (int axis = 0; axis < 3; ++axis) {
+    ranges[axis] = offset_range(splat, axis, corner[axis], side);
+    if (!ranges[axis].touches) return {0, 0};
+  }
+  return density_bounds(splat, ranges[0], ranges[1], ranges[2]);
 }
 
 }  // namespace splatkiln

@@ -160,13 +160,17 @@ struct EmitMixedBlocks {
   }
 };
 
+// An interior cube tallies one in the high half, and its children in the low half. One scan then
+// counts the interior nodes and numbers all nodes.
+inline constexpr uint64_t kOneInterior = uint64_t{1} << 32;
+
 // `child_splits` is empty at level 1, where opened children are mixed blocks and need no settling.
 template <class Machine>
 struct SettleChildren {
   SpanOn<Machine, const Split> child_splits;
   SpanOn<Machine, const uint32_t> first_opened;
   SpanOn<Machine, Split> splits;
-  SpanOn<Machine, uint32_t> child_counts;
+  SpanOn<Machine, uint64_t> tallies;
 
   SPLATKILN_HD void operator()(size_t cube) const {
     Split split = splits[cube];
@@ -178,44 +182,42 @@ struct SettleChildren {
       if (child.solid == 0xff) split.solid |= bit;
     }
     splits[cube] = split;
-    child_counts[cube] = split.is_interior() ? static_cast<uint32_t>(count_ones(split.present)) : 0;
+    tallies[cube] = split.is_interior() ? kOneInterior + count_ones(split.present) : 0;
   }
 };
 
-template <class Machine>
-struct CountInterior {
-  SpanOn<Machine, const Split> splits;
-
-  SPLATKILN_HD uint64_t operator()(size_t cube) const { return splits[cube].is_interior() ? 1 : 0; }
-};
-
-// The split cubes of one level, in Morton order.
+// The split cubes of one level, in Morton order. Empty ones may follow them.
 template <class Machine>
 struct Level {
   ArrayOn<Machine, Split> splits;
   ArrayOn<Machine, uint32_t> first_opened;  // in the level below
-  ArrayOn<Machine, uint32_t> first_child;   // among the nodes of the level below
-  uint32_t child_nodes = 0;
+  size_t first_tally = 0;                   // among those of all levels, from the top down
+
+  SpanOn<Machine, uint64_t> own_part(ArrayOn<Machine, uint64_t>& tallies) const {
+    return tallies.span().subspan(first_tally, splits.size());
+  }
 };
+
+// The root is node 0, and the children of all cubes follow it.
+SPLATKILN_HD inline uint32_t first_child(uint64_t tally_before) {
+  return 1 + static_cast<uint32_t>(tally_before % kOneInterior);
+}
 
 template <class Machine>
 struct WriteChildren {
+  bool is_root;
   SpanOn<Machine, const Split> splits;
   SpanOn<Machine, const uint32_t> first_opened;
-  SpanOn<Machine, const uint32_t> first_child;
-  uint32_t children_start;
+  SpanOn<Machine, const uint64_t> tallies_before;
   SpanOn<Machine, const Split> child_splits;  // empty at level 1
-  SpanOn<Machine, const uint32_t> first_grandchild;
-  uint32_t grandchildren_start;
+  SpanOn<Machine, const uint64_t> child_tallies_before;
   SpanOn<Machine, uint32_t> nodes;
 
   SPLATKILN_HD void operator()(size_t cube) const {
     const Split split = splits[cube];
-    if (children_start == 1) {
-      nodes[0] = split.is_interior() ? uint32_t{split.present} << 24 | 1 : kSolidNode;
-    }
+    if (is_root) nodes[0] = split.is_interior() ? uint32_t{split.present} << 24 | 1 : kSolidNode;
     if (!split.is_interior()) return;
-    uint32_t next = children_start + first_child[cube];
+    uint32_t next = first_child(tallies_before[cube]);
     for (uint32_t rest = split.present; rest != 0; rest &= rest - 1) {
       const auto octant = static_cast<uint32_t>(lowest_bit(rest));
       const uint32_t opened = first_opened[cube] + rank_in(split.opened, octant);
@@ -225,11 +227,22 @@ struct WriteChildren {
         nodes[next++] = opened;
       } else {
         nodes[next++] = uint32_t{child_splits[opened].present} << 24 |
-                        (grandchildren_start + first_grandchild[opened]);
+                        first_child(child_tallies_before[opened]);
       }
     }
   }
 };
+
+// Scans the counts of opened children, and returns room for their windows. Near the top it makes
+// room for all children, without waiting for the total: a window of zeros is an empty cube.
+template <class Machine>
+ArrayOn<Machine, Links> room_for_windows(Machine& machine, ArrayOn<Machine, uint32_t>& opened) {
+  static_assert(kEmptyLink == 0);
+  if (8 * opened.size() > machine.spare_items())
+    return machine.template array<Links>(machine.exclusive_scan(opened));
+  machine.scan(opened);
+  return machine.template zeros<Links>(8 * opened.size());
+}
 
 // Returns the levels by number, with an empty level 0, and sets the mixed blocks.
 template <class Machine>
@@ -249,15 +262,14 @@ std::vector<Level<Machine>> split_downward(Machine& machine, const Cells<Machine
     level.first_opened = machine.template array<uint32_t>(count);
     machine.for_each(count, ClassifyChildren<Machine>{children, windows.span(), level.splits.span(),
                                                       level.first_opened.span()});
-    const uint32_t opened = machine.exclusive_scan(level.first_opened);
     if (number > 1) {
-      auto child_windows = machine.template array<Links>(opened);
+      auto child_windows = room_for_windows(machine, level.first_opened);
       machine.for_each(count,
                        EmitWindows<Machine>{children, windows.span(), level.splits.span(),
                                             level.first_opened.span(), child_windows.span()});
       windows = std::move(child_windows);
     } else {
-      auto blocks = machine.template array<uint64_t>(opened);
+      auto blocks = machine.template array<uint64_t>(machine.exclusive_scan(level.first_opened));
       machine.for_each(count, EmitMixedBlocks<Machine>{
                                   children, windows.span(), level.splits.span(),
                                   level.first_opened.span(), cells.masks.span(), blocks.span()});
@@ -267,40 +279,35 @@ std::vector<Level<Machine>> split_downward(Machine& machine, const Cells<Machine
   return levels;
 }
 
-// Returns the number of nodes, and sets the number of interior ones.
+// Returns each split cube's tally, from the top level down.
 template <class Machine>
-uint64_t settle_upward(Machine& machine, std::vector<Level<Machine>>& levels, Octree& octree) {
-  uint64_t nodes = 1;
+ArrayOn<Machine, uint64_t> settle_upward(Machine& machine, std::vector<Level<Machine>>& levels) {
+  size_t count = 0;
+  for (auto level = levels.rbegin(); level != levels.rend(); ++level)
+    level->first_tally = std::exchange(count, count + level->splits.size());
+  auto tallies = machine.template array<uint64_t>(count);
   for (size_t number = 1; number < levels.size(); ++number) {
     Level<Machine>& level = levels[number];
-    const size_t count = level.splits.size();
-    level.first_child = machine.template array<uint32_t>(count);
     machine.for_each(
-        count, SettleChildren<Machine>{levels[number - 1].splits.span(), level.first_opened.span(),
-                                       level.splits.span(), level.first_child.span()});
-    level.child_nodes = machine.exclusive_scan(level.first_child);
-    nodes += level.child_nodes;
-    octree.interior_nodes += static_cast<uint32_t>(
-        machine.reduce(count, CountInterior<Machine>{level.splits.span()}, uint64_t{0}, Add{}));
+        level.splits.size(),
+        SettleChildren<Machine>{levels[number - 1].splits.span(), level.first_opened.span(),
+                                level.splits.span(), level.own_part(tallies)});
   }
-  return nodes;
+  return tallies;
 }
 
 template <class Machine>
 HostArray<uint32_t> write_downward(Machine& machine, const std::vector<Level<Machine>>& levels,
-                                   size_t node_count) {
+                                   ArrayOn<Machine, uint64_t>& tallies_before, size_t node_count) {
   auto nodes = machine.template array<uint32_t>(node_count);
-  uint32_t start = 1;
   for (size_t number = levels.size() - 1; number >= 1; --number) {
     const Level<Machine>& level = levels[number];
     const Level<Machine>& below = levels[number - 1];
     machine.for_each(
         level.splits.size(),
-        WriteChildren<Machine>{level.splits.span(), level.first_opened.span(),
-                               level.first_child.span(), start, below.splits.span(),
-                               below.first_child.span(), start + level.child_nodes, nodes.span()});
-    if (level.child_nodes == 0) break;
-    start += level.child_nodes;
+        WriteChildren<Machine>{number == levels.size() - 1, level.splits.span(),
+                               level.first_opened.span(), level.own_part(tallies_before),
+                               below.splits.span(), below.own_part(tallies_before), nodes.span()});
   }
   return machine.to_host(std::move(nodes));
 }
@@ -314,9 +321,12 @@ void encode_cells(Machine& machine, const Cells<Machine>& cells, int root_level,
                   const UInt3& corner, Octree& octree) {
   // One level up, the old root holds all of the new one, and every cell has a parent.
   auto levels = octree_steps::split_downward(machine, cells, root_level + 1, corner, octree);
-  const uint64_t node_count = octree_steps::settle_upward(machine, levels, octree);
+  auto tallies = octree_steps::settle_upward(machine, levels);
+  const uint64_t total = machine.exclusive_scan(tallies);
+  const uint64_t node_count = 1 + total % octree_steps::kOneInterior;
   check_octree_size(node_count);
-  octree.nodes = octree_steps::write_downward(machine, levels, node_count);
+  octree.interior_nodes = static_cast<uint32_t>(total / octree_steps::kOneInterior);
+  octree.nodes = octree_steps::write_downward(machine, levels, tallies, node_count);
 }
 
 // Crops to the solid blocks and encodes them. Throws LimitError if the format cannot hold them.

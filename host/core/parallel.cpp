@@ -24,6 +24,8 @@ void with_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(threads).execute(work);
 }
 
+void on_this_thread_alone(const std::function<void()>& work) { tbb::task_arena(1).execute(work); }
+
 size_t thread_count() { return static_cast<size_t>(tbb::this_task_arena::max_concurrency()); }
 
 size_t thread_index() {

@@ -14,6 +14,9 @@ int available_threads();
 // Runs `work` with exactly `threads` threads serving the loops below.
 void with_threads(int threads, const std::function<void()>& work);
 
+// Runs `work` and its loops on the calling thread, and limits no other thread's loops.
+void on_this_thread_alone(const std::function<void()>& work);
+
 // The number of threads that serve the caller's loops, and the caller's place among them.
 size_t thread_count();
 size_t thread_index();

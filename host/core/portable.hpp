@@ -44,6 +44,24 @@ SPLATKILN_HD constexpr T clamped(T value, T low, T high) {
   return lesser(greater(value, low), high);
 }
 
+// One instruction on a GPU, where the two above take two. Only for sums in which the sign of a zero
+// is lost. If `value` is a NaN, both return `limit`.
+SPLATKILN_HD inline float at_least(float value, float limit) {
+#ifdef __CUDA_ARCH__
+  return fmaxf(value, limit);
+#else
+  return greater(limit, value);
+#endif
+}
+
+SPLATKILN_HD inline float at_most(float value, float limit) {
+#ifdef __CUDA_ARCH__
+  return fminf(value, limit);
+#else
+  return lesser(limit, value);
+#endif
+}
+
 SPLATKILN_HD constexpr size_t ceil_div(size_t count, size_t group) {
   return (count + group - 1) / group;
 }

@@ -34,7 +34,7 @@ constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];
 }
 
-// What a GPU did during a stage, timed on the GPU.
+// What a GPU did during a stage. The times are the GPU's own, and 0 unless they were wanted.
 struct GpuUse {
   double kernel_seconds = 0;
   double transfer_seconds = 0;
@@ -57,6 +57,9 @@ class Progress {
 
   // Another `share` of the current stage is done. Any thread may call it.
   virtual void advance(double /*share*/) {}
+
+  // Timing a GPU's work costs two events a launch and a wait a stage, so it is done only on demand.
+  [[nodiscard]] virtual bool wants_gpu_times() const { return false; }
 
   // At the end of each stage that ran on a GPU.
   virtual void used_gpu(const GpuUse& /*use*/) {}

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/host_array.hpp"
-#include "core/splat.hpp"
+#include "core/splat_view.hpp"
 
 namespace splatkiln {
 
@@ -55,6 +55,10 @@ struct Scene {
   HostArray<uint32_t> extras;  // the bits of each value, in its column's type
   HostArray<float> opacities;
   HostArray<Double3> positions;
+  // A copy of `splats`. A trainer's arrays on a GPU are here alone, and the arrays above are empty.
+  std::unique_ptr<DeviceSplats> on_device;
+
+  [[nodiscard]] SplatView view() const { return {splats.span(), on_device.get()}; }
 };
 
 // Rows of floats that may lie apart, such as the f_rest columns in the rows of a file.

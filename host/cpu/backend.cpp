@@ -26,14 +26,14 @@ class CpuBackend : public Backend {
     return fmt::format("CPU ({} thread{}, {})", threads, threads == 1 ? "" : "s", kernels_.name);
   }
 
-  HostArray<uint32_t> sort(std::span<const Splat> splats, SplatOrder order,
-                           Progress& progress) override {
+  Ordering sort(SplatView splats, SplatOrder order, Progress& progress) override {
     progress.begin(Stage::kSort);
-    return order == SplatOrder::kKd ? kd_order(splats) : morton_order(splats);
+    return {order == SplatOrder::kKd ? kd_order(splats.host) : morton_order(splats.host)};
   }
 
-  HostArray<ChunkRanges> pack(std::span<const Splat> splats, std::span<const uint32_t> order,
-                              const PackedSink& sink, Progress& progress) override {
+  HostArray<ChunkRanges> pack(SplatView splats, const Ordering& ordering, const PackedSink& sink,
+                              Progress& progress) override {
+    const std::span<const uint32_t> order = ordering.rows.span();
     // Their words stay in the second-level cache until the sink has them.
     constexpr size_t kTaskSplats = 128 * kChunkSplats;
     progress.begin(Stage::kPack);
@@ -43,7 +43,7 @@ class CpuBackend : public Backend {
       HostArray<PackedSplat>& packed = buffers[thread_index()];
       if (packed.empty()) packed = HostArray<PackedSplat>(kTaskSplats);
       for (size_t first = begin; first < end; first += kChunkSplats) {
-        kernels_.pack_chunk(splats.data(), order.subspan(first, end - first),
+        kernels_.pack_chunk(splats.host.data(), order.subspan(first, end - first),
                             chunks[first / kChunkSplats], &packed[first - begin]);
       }
       sink(begin, packed.span().first(end - begin));
@@ -52,13 +52,13 @@ class CpuBackend : public Backend {
     return chunks;
   }
 
-  std::unique_ptr<Occupancy> rasterize(std::span<const Splat> splats, const VoxelOptions& options,
+  std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     progress.begin(Stage::kRasterize);
     auto occupancy = std::make_unique<HostOccupancy>();
-    occupancy->grid = VoxelGrid::around(scene_bounds(splats), options);
+    occupancy->grid = VoxelGrid::around(scene_bounds(splats.host), options);
     {
-      const SplatBins bins = bin_splats(splats, occupancy->grid, options);
+      const SplatBins bins = bin_splats(splats.host, occupancy->grid, options);
       refuse_if_too_large(bins, occupancy->grid, kernels_);
       occupancy->cells = rasterize_cells(bins, occupancy->grid.root_level, kernels_, progress);
     }

@@ -59,6 +59,13 @@ class ThreadMachine {
   }
 
   template <class T>
+  void scan(HostArray<T>& values) {
+    exclusive_scan(values);
+  }
+
+  static size_t spare_items() { return 0; }
+
+  template <class T>
   HostArray<T> to_host(HostArray<T>&& values) {
     return std::move(values);
   }

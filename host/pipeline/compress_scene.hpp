@@ -1,4 +1,4 @@
-// From a scene on the host to compressed PLYs, for the command and the library alike.
+// From a scene to compressed PLYs, for the command and the library alike.
 #pragma once
 
 #include <optional>
@@ -10,7 +10,7 @@
 namespace splatkiln {
 
 struct Chunking {
-  HostArray<uint32_t> order;
+  Ordering order;
   HostArray<ChunkRanges> chunks;
 };
 

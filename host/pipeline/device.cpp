@@ -5,19 +5,15 @@
 
 #include "core/error.hpp"
 #include "cpu/backend.hpp"
-#include "cuda/backend.hpp"
+#include "pipeline/device_cost.hpp"
+#include "pipeline/started_gpu.hpp"
 
 namespace splatkiln {
 namespace {
 
-// A CUDA context takes about 0.2 s to start, in which the CPU sorts and packs several million
-// splats. Voxelizing can take far longer than that for any number of them.
-constexpr uint64_t kFewestSplatsToCompressOnGpu = 10'000'000;
+using Kind = DeviceRequest::Kind;
 
-bool is_worth_a_gpu(const Workload& workload) {
-  return workload.voxelizes ||
-         (workload.compresses && workload.splats >= kFewestSplatsToCompressOnGpu);
-}
+constexpr const char* kTooSmall = "this job is too small to be worth starting a GPU";
 
 }  // namespace
 
@@ -42,72 +38,99 @@ const cpu::Kernels& choose_kernels(const std::string& name) {
 
 Device::Device(const DeviceRequest& request, const Workload& workload, const cpu::Kernels& kernels,
                Events events)
-    : request_(request), kernels_(kernels), events_(std::move(events)) {
-  if (request.kind == DeviceRequest::Kind::kCpu) {
-    use_cpu("");
-    return;
+    : request_(request),
+      workload_(workload),
+      kernels_(kernels),
+      events_(std::move(events)),
+      cpu_(cpu::make_backend(kernels)) {
+  if (request.kind == Kind::kCpu) {
+    announce_cpu("");
+  } else if (request.started || !cuda::is_built()) {
+    adopt(start(request, workload, kernels));
+  } else if (request.kind != Kind::kAuto ||
+             (workload.tasks.any() &&
+              is_worth_starting_gpu(request.gpu, seconds_saved_by_gpu(workload)))) {
+    start_in_background();
+  } else if (workload.voxelizes()) {
+    may_start_for_voxels_ = true;
+  } else {
+    announce_cpu(kTooSmall);
   }
-  if (request.started) {
-    use_gpu(request.started);
-    return;
-  }
+}
+
+Device::Start Device::start(const DeviceRequest& request, const Workload& workload,
+                            const cpu::Kernels& kernels) {
+  Start made{request.started, ""};
   try {
-    cuda::require_driver();
+    if (!made.gpu) made.gpu = lease_gpu(request.gpu, {request.gpu_memory});
+    if (request.kind != Kind::kCuda) made.gpu->prove(workload, kernels);
   } catch (const DeviceError& error) {
-    give_up_gpu(error.what(), false);
-    return;
+    made.failure = error.what();
   }
-  if (request.kind == DeviceRequest::Kind::kAuto && !is_worth_a_gpu(workload)) {
-    use_cpu("this job is too small to be worth starting a GPU");
-    return;
+  return made;
+}
+
+void Device::start_in_background() {
+  starting_ = std::async(std::launch::async, start, request_, workload_, std::cref(kernels_));
+  owes_start_stage_ = true;
+}
+
+void Device::adopt(Start start) {
+  gpu_ = std::move(start.gpu);
+  if (!start.failure.empty()) return give_up_gpu(start.failure);
+  is_on_gpu_ = true;
+  events_.chosen({true, gpu_->backend().description(), ""});
+}
+
+void Device::weigh_voxels(SplatView splats, const VoxelOptions& options) {
+  if (!may_start_for_voxels_) return;
+  if (is_worth_starting_gpu(request_.gpu, seconds_saved_on_voxels(splats.host, options))) {
+    may_start_for_voxels_ = false;
+    start_in_background();
+  } else if (!has_announced_cpu_) {
+    announce_cpu(kTooSmall);
   }
-  starting_ = std::async(std::launch::async, cuda::make_backend, request.gpu, request.gpu_memory);
 }
 
 void Device::wait(Progress& progress) {
-  if (!starting_.valid()) return;
-  progress.begin(Stage::kDeviceStart);
-  try {
-    use_gpu(starting_.get());
-  } catch (const DeviceError& error) {
-    give_up_gpu(error.what(), false);
-  }
+  if (std::exchange(owes_start_stage_, false)) progress.begin(Stage::kDeviceStart);
+  if (starting_.valid()) adopt(starting_.get());
 }
 
 void Device::run(Progress& progress, const std::function<void(Backend&)>& work) {
   wait(progress);
+  run_if_on_gpu(work);
+  if (!is_on_gpu_) work(*cpu_);
+}
+
+void Device::run_if_on_gpu(const std::function<void(cuda::GpuBackend&)>& work) {
+  if (starting_.valid() && starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+    adopt(starting_.get());
+  if (!is_on_gpu_) return;
   try {
-    std::unique_lock<std::mutex> turn;
-    if (request_.turn != nullptr && backend_ == request_.started)
-      turn = std::unique_lock(*request_.turn);
-    work(*backend_);
+    work(gpu_->backend());
   } catch (const DeviceError& error) {
-    give_up_gpu(error.what(), true);
-    work(*backend_);
+    give_up_gpu(error.what());
   }
 }
 
-void Device::use_gpu(std::shared_ptr<Backend> backend) {
-  backend_ = std::move(backend);
-  events_.chosen({true, backend_->description(), ""});
+void Device::announce_cpu(const std::string& reason) {
+  has_announced_cpu_ = true;
+  events_.chosen({false, cpu_->description(), reason});
 }
 
-void Device::use_cpu(const std::string& reason) {
-  backend_ = cpu::make_backend(kernels_);
-  events_.chosen({false, backend_->description(), reason});
-}
-
-void Device::give_up_gpu(const std::string& cause, bool had_started) {
-  const std::string problem = had_started
-                                  ? fmt::format("GPU {} failed: {}", request_.gpu, cause)
-                                  : fmt::format("cannot use GPU {}: {}", request_.gpu, cause);
-  if (request_.kind == DeviceRequest::Kind::kCuda) {
+void Device::give_up_gpu(const std::string& cause) {
+  is_on_gpu_ = false;
+  const bool had_started = gpu_ != nullptr;
+  const std::string problem =
+      request_.subject + (had_started ? fmt::format("GPU {} failed: {}", request_.gpu, cause)
+                                      : fmt::format("cannot use GPU {}: {}", request_.gpu, cause));
+  if (request_.kind == Kind::kCuda)
     throw DeviceError(problem + "; --device cpu writes the same files without one");
-  }
-  if (had_started || request_.kind == DeviceRequest::Kind::kPreferCuda) {
+  events_.leaving_gpu();
+  if (had_started || request_.kind == Kind::kPreferCuda)
     events_.warn(problem + "; continuing on the CPU");
-  }
-  use_cpu(had_started ? problem : "no usable GPU: " + cause);
+  announce_cpu(had_started ? problem : "no usable GPU: " + cause);
 }
 
 }  // namespace splatkiln

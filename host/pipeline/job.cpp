@@ -102,6 +102,19 @@ void convert(JobRun& run) {
 
 }  // namespace
 
+Workload workload_of(const Job& job, uint64_t splats, bool compresses, bool voxelizes) {
+  const bool publishes = job.kind == Job::Kind::kPublish;
+  Workload workload{splats};
+  if (compresses)
+    workload.add(job.order.value_or(publishes ? SplatOrder::kKd : SplatOrder::kMorton));
+  if (job.has<MortonOrder>()) workload.add(SplatOrder::kMorton);
+  if (job.has<VoxelFilter>()) workload.add(VoxelModel::kStandard);
+  if (voxelizes) workload.add(job.voxels.model);
+  // It seals thin walls.
+  if (publishes && !job.sets_voxel_model) workload.add(VoxelModel::kWatertight);
+  return workload;
+}
+
 Report run_job(const Job& job, JobListener& listener) {
   Report report;
   try {

@@ -81,6 +81,9 @@ class JobListener : public Progress {
   virtual void print(const std::string& /*text*/) {}
 };
 
+// What a job asks of its device, given whether it writes a compressed PLY and voxels.
+Workload workload_of(const Job& job, uint64_t splats, bool compresses, bool voxelizes);
+
 // Writes all outputs, or throws an Error and writes none.
 Report run_job(const Job& job, JobListener& listener);
 

@@ -87,7 +87,7 @@ Device& JobRun::start_device(const Workload& workload) {
 }
 
 std::vector<Scene> JobRun::read_each() {
-  Device& device = start_device({report.splats_read, false, job.has<VoxelFilter>()});
+  Device& device = start_device(workload_of(job, report.splats_read, false, false));
   SceneEditor editor({job, kernels, device, clock, listener, warn});
   std::vector<Scene> scenes;
   for (const JobInput& input : job.inputs) {
@@ -104,8 +104,10 @@ std::vector<Scene> JobRun::read_each() {
 }
 
 Scene JobRun::read(const JobOutputs& outputs) {
-  Device& device = start_device({report.splats_read, !outputs.compressed.empty(),
-                                 !outputs.voxels.empty() || job.has<VoxelFilter>()});
+  if (outputs.report != nullptr) clock.time_the_gpu();
+  const bool compresses = !outputs.compressed.empty();
+  const bool voxelizes = !outputs.voxels.empty();
+  Device& device = start_device(workload_of(job, report.splats_read, compresses, voxelizes));
   SceneEditor editor({job, kernels, device, clock, listener, warn});
   for (size_t i = 0; i < job.inputs.size(); ++i) editor.apply(job.inputs[i].actions, inputs_[i]);
   Recipe recipe = Recipe::merged(std::move(inputs_));
@@ -113,7 +115,9 @@ Scene JobRun::read(const JobOutputs& outputs) {
   recipe.move_into(Transform::of_ply_frame());
   if (outputs.report != nullptr && !outputs.compressed.empty()) meter_.emplace(recipe, kernels);
   const bool keeps_all = !outputs.plain.empty() || (meter_ && recipe.info.has_exact_positions);
-  LoadedScene loaded = editor.load(recipe, {!outputs.compressed.empty(), keeps_all});
+  const ScenePlan plan{compresses, keeps_all};
+  LoadedScene loaded =
+      compresses || voxelizes ? editor.load_onto_device(recipe, plan) : editor.load(recipe, plan);
   report.splats_kept = loaded.scene.splats.size();
   report.sh_degree = loaded.scene.info.sh_degree;
   report.dropped = editor.dropped();
@@ -162,12 +166,12 @@ void JobRun::compress(Scene& scene, std::optional<SplatOrder> kind,
   for (OutputFile* file : files) sinks.emplace_back(*file);
   HostArray<PackedSplat> measured(meter_ ? scene.splats.size() : 0);
   const auto [order, chunks] = compress_scene(scene, kind, sinks, *device_, clock, measured.span());
-  warn_of(files.front()->name(), loss_to_chunks(scene.splats.span(), order.span(), chunks.span()));
+  warn_of(files.front()->name(), loss_to_chunks(scene.view(), order.rows.span(), chunks.span()));
   report.compression = {kind};
   if (!meter_) return;
   clock.begin(Stage::kCompare);
   report.compression = {
-      kind, std::move(*meter_).errors(scene, order.span(), measured.span(), chunks.span())};
+      kind, std::move(*meter_).errors(scene, order.rows.span(), measured.span(), chunks.span())};
 }
 
 VoxelOptions JobRun::voxel_options(const Scene& scene) {
@@ -184,7 +188,8 @@ VoxelOptions JobRun::voxel_options(const Scene& scene) {
   return options;
 }
 
-Octree JobRun::rasterize(std::span<const Splat> splats, const VoxelOptions& options) {
+Octree JobRun::rasterize(SplatView splats, const VoxelOptions& options) {
+  device_->weigh_voxels(splats, options);
   Octree octree;
   device_->run(clock, [&](Backend& backend) {
     octree = backend.build_octree(*backend.rasterize(splats, options, clock), clock);
@@ -195,7 +200,7 @@ Octree JobRun::rasterize(std::span<const Splat> splats, const VoxelOptions& opti
 Octree JobRun::voxelize(const Scene& scene, const VoxelOptions& options, const std::string& name) {
   Octree octree;
   try {
-    octree = rasterize(scene.splats.span(), options);
+    octree = rasterize(scene.view(), options);
   } catch (const LimitError& error) {
     throw LimitError(fmt::format("{}: cannot voxelize {} at size {}: {}; {}", name, scene_name(job),
                                  options.size, error.what(),

@@ -25,7 +25,7 @@ class JobRun {
   void write_plys(Scene& scene, const JobOutputs& outputs, std::optional<SplatOrder> order);
   // Also sets `dense`, if the job needs it.
   VoxelOptions voxel_options(const Scene& scene);
-  Octree rasterize(std::span<const Splat> splats, const VoxelOptions& options);
+  Octree rasterize(SplatView splats, const VoxelOptions& options);
   // The same, with advice if the result is too large or empty.
   Octree voxelize(const Scene& scene, const VoxelOptions& options, const std::string& name);
   Octree read_voxels(const std::string& path);

@@ -17,6 +17,8 @@ namespace {
 
 // With full harmonics, a batch's rows stay in a second-level cache of 512 KiB.
 constexpr size_t kBatchSplats = 1024;
+// For a plan that wants the splats so far. A wave fits one of a GPU's staging buffers.
+constexpr size_t kWaveSplats = 256 * kBatchSplats;
 
 // Calls visit(array, width) for each array of the scene that the plan fills.
 template <class Visit>
@@ -66,20 +68,12 @@ class SceneLoader {
     });
   }
 
-  // Each batch goes straight to the place that it has if all splats stay; the gaps that the others
-  // leave are closed afterwards.
   FaultCounts append(const Recipe::Part& part, Progress& progress) {
     const size_t count = part.source->description().count;
-    const size_t start = kept_;
-    std::vector<size_t> kept_of_batch(ceil_div(count, kBatchSplats));
-    parallel_pieces(count, kBatchSplats, [&](size_t begin, size_t end) {
-      kept_of_batch[begin / kBatchSplats] = load_batch(part, begin, end - begin, start + begin);
-      progress.advance(static_cast<double>(end - begin) /
-                       static_cast<double>(scene_.splats.size()));
-    });
-    for (size_t batch = 0; batch < kept_of_batch.size(); ++batch) {
-      move_rows(start + batch * kBatchSplats, kept_, kept_of_batch[batch]);
-      kept_ += kept_of_batch[batch];
+    const size_t wave = plan_.on_splats_read ? kWaveSplats : count;
+    for (size_t first = 0; first < count; first += wave) {
+      append_rows(part, first, std::min(wave, count - first), progress);
+      if (plan_.on_splats_read) plan_.on_splats_read(scene_.splats.span().first(kept_));
     }
     FaultCounts dropped{};
     for (Batch& batch : batches_) {
@@ -97,6 +91,23 @@ class SceneLoader {
   }
 
  private:
+  // Each batch goes straight to the place that it has if all splats stay; the gaps that the others
+  // leave are closed afterwards.
+  void append_rows(const Recipe::Part& part, size_t first, size_t count, Progress& progress) {
+    const size_t start = kept_;
+    std::vector<size_t> kept_of_batch(ceil_div(count, kBatchSplats));
+    parallel_pieces(count, kBatchSplats, [&](size_t begin, size_t end) {
+      kept_of_batch[begin / kBatchSplats] =
+          load_batch(part, first + begin, end - begin, start + begin);
+      progress.advance(static_cast<double>(end - begin) /
+                       static_cast<double>(scene_.splats.size()));
+    });
+    for (size_t batch = 0; batch < kept_of_batch.size(); ++batch) {
+      move_rows(start + batch * kBatchSplats, kept_, kept_of_batch[batch]);
+      kept_ += kept_of_batch[batch];
+    }
+  }
+
   void move_rows(size_t from, size_t to, size_t count) {
     if (from == to) return;
     for_each_array(scene_, plan_, [&](auto& array, size_t width) {

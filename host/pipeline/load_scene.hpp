@@ -15,6 +15,9 @@ struct ScenePlan {
   // A scene that needs more is refused before it is read.
   uint64_t memory_bytes = std::numeric_limits<uint64_t>::max();
   bool keeps_broken = false;
+  // If set, it hears of the splats so far several times during the read. They don't move
+  // afterwards.
+  std::function<void(std::span<const Splat>)> on_splats_read = nullptr;
 };
 
 struct LoadedScene {

@@ -24,21 +24,53 @@ double median_of(std::vector<double> values) {
   return *middle;
 }
 
-// Of evenly spread splats. `splat_at` takes a number below `count`.
-template <class SplatAt, class Value>
-double typical(size_t count, size_t samples, const SplatAt& splat_at, const Value& value_of) {
-  std::vector<double> values(std::min(count, samples));
-  for (size_t i = 0; i < values.size(); ++i)
-    values[i] = value_of(splat_at(i * count / values.size()));
+template <class Value>
+double typical(std::span<const Splat> samples, const Value& value_of) {
+  std::vector<double> values(samples.size());
+  std::transform(samples.begin(), samples.end(), values.begin(), value_of);
   return median_of(std::move(values));
 }
 
-double typical_size(std::span<const Splat> splats) {
-  return typical(
-      splats.size(), 1023, [&](size_t i) { return splats[i]; }, size_of);
+// Evenly spread numbers below `count`.
+std::vector<uint32_t> spread_below(size_t count, size_t most) {
+  std::vector<uint32_t> numbers(std::min(count, most));
+  for (size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] = static_cast<uint32_t>(i * count / numbers.size());
+  return numbers;
 }
 
-std::string cure_for_chunks(std::span<const Splat> splats) {
+double typical_size(SplatView splats) {
+  return typical(splats.pick(spread_below(splats.size(), 1023)).span(), size_of);
+}
+
+size_t splats_in_chunk(size_t chunk, size_t splats) {
+  return std::min(kChunkSplats, splats - chunk * kChunkSplats);
+}
+
+// The size of each of these chunks' typical splat.
+std::vector<double> typical_sizes(SplatView splats, std::span<const uint32_t> order,
+                                  std::span<const size_t> chunks) {
+  constexpr size_t kSamples = 31;
+  std::vector<uint32_t> rows;
+  for (const size_t chunk : chunks) {
+    for (const uint32_t place : spread_below(splats_in_chunk(chunk, order.size()), kSamples))
+      rows.push_back(order[chunk * kChunkSplats + place]);
+  }
+  const HostArray<Splat> samples = splats.pick(rows);
+  std::vector<double> sizes(chunks.size());
+  parallel_pieces(chunks.size(), 256, [&](size_t begin, size_t end) {
+    // Only the scene's last chunk can have fewer samples.
+    for (size_t i = begin; i < end; ++i)
+      sizes[i] = typical(
+          samples.span().subspan(i * kSamples, std::min(kSamples, rows.size() - i * kSamples)),
+          size_of);
+  });
+  return sizes;
+}
+
+std::string cure_for_chunks(SplatView view) {
+  HostArray<Splat> storage;
+  const std::span<const Splat> splats = view.all_on_host(storage);
   const Box<double> box = rounded_outward(find_dense_part(splats).box);
   const size_t outside = numbers_where(splats.size(), [&](size_t i) {
                            const Double3 centre = world_position(splats[i]);
@@ -60,15 +92,14 @@ double position_step(const ChunkRanges& chunk) {
 
 }  // namespace
 
-std::optional<std::string> loss_to_floats(std::span<const Splat> splats) {
+std::optional<std::string> loss_to_floats(SplatView splats) {
   // A step of this share of a splat's size begins to show.
   constexpr double kVisibleStep = 0.125;
+  const HostArray<Splat> samples = splats.pick(spread_below(splats.size(), 255));
   Double3 middle{};
-  for (size_t axis = 0; axis < 3; ++axis) {
-    middle[axis] = typical(
-        splats.size(), 255, [&](size_t i) { return splats[i]; },
-        [axis](const Splat& splat) { return world_position(splat)[axis]; });
-  }
+  for (size_t axis = 0; axis < 3; ++axis)
+    middle[axis] =
+        typical(samples.span(), [axis](const Splat& splat) { return world_position(splat)[axis]; });
   const double distance = std::max({std::abs(middle[0]), std::abs(middle[1]), std::abs(middle[2])});
   // Nearer than this, moving the scene would cure little.
   if (distance < 1000) return std::nullopt;
@@ -83,31 +114,24 @@ std::optional<std::string> loss_to_floats(std::span<const Splat> splats) {
       0 - std::round(middle[2]));
 }
 
-std::optional<std::string> loss_to_chunks(std::span<const Splat> splats,
-                                          std::span<const uint32_t> order,
+std::optional<std::string> loss_to_chunks(SplatView splats, std::span<const uint32_t> order,
                                           std::span<const ChunkRanges> chunks) {
   // In splats' sizes. Indoor captures with floaters 200 m out stay below 1.
   constexpr double kCoarse = 3;
 
   const double scene_size = typical_size(splats);
-  std::vector<uint8_t> is_coarse(chunks.size());
-  parallel_pieces(chunks.size(), 1024, [&](size_t begin, size_t end) {
-    for (size_t chunk = begin; chunk < end; ++chunk) {
-      const double step = position_step(chunks[chunk]);
-      if (step <= kCoarse * scene_size) continue;
-      const std::span own = order.subspan(chunk * kChunkSplats);
-      const double size = typical(
-          std::min(own.size(), kChunkSplats), 31, [&](size_t i) { return splats[own[i]]; },
-          size_of);
-      is_coarse[chunk] = step > kCoarse * size ? 1 : 0;
-    }
-  });
+  std::vector<size_t> wide;
+  for (size_t chunk = 0; chunk < chunks.size(); ++chunk) {
+    if (position_step(chunks[chunk]) > kCoarse * scene_size) wide.push_back(chunk);
+  }
+  const std::vector<double> sizes = typical_sizes(splats, order, wide);
   uint64_t moved = 0;
   double worst_step = 0;
-  for (size_t chunk = 0; chunk < chunks.size(); ++chunk) {
-    if (is_coarse[chunk] == 0) continue;
-    moved += std::min(kChunkSplats, order.size() - chunk * kChunkSplats);
-    worst_step = std::max(worst_step, position_step(chunks[chunk]));
+  for (size_t i = 0; i < wide.size(); ++i) {
+    const double step = position_step(chunks[wide[i]]);
+    if (step <= kCoarse * sizes[i]) continue;
+    moved += splats_in_chunk(wide[i], order.size());
+    worst_step = std::max(worst_step, step);
   }
   if (moved == 0) return std::nullopt;
   return fmt::format(

@@ -15,6 +15,7 @@
 #include "edit/scene_source.hpp"
 #include "edit/voxel_filters.hpp"
 #include "pipeline/scene_text.hpp"
+#include "pipeline/scene_upload.hpp"
 #include "pipeline/voxel_advice.hpp"
 
 namespace splatkiln {
@@ -85,6 +86,15 @@ LoadedScene SceneEditor::load(const Recipe& recipe, ScenePlan plan) {
   return loaded;
 }
 
+LoadedScene SceneEditor::load_onto_device(const Recipe& recipe, ScenePlan plan) {
+  if (!context_.device.has_gpu()) return load(recipe, std::move(plan));
+  SceneUpload upload(context_.device, recipe.source_splats(), context_.progress);
+  plan.on_splats_read = [&](std::span<const Splat> splats) { upload.offer(splats); };
+  LoadedScene loaded = load(recipe, std::move(plan));
+  loaded.scene.on_device = upload.finish(loaded.scene.splats.span());
+  return loaded;
+}
+
 template <class Filter>
 void SceneEditor::apply(const Filter& filter, Recipe& recipe) {
   add_filter(recipe, filter);
@@ -112,7 +122,7 @@ void SceneEditor::apply(const MortonOrder& /*order*/, Recipe& recipe) {
   Scene scene = load(recipe, {false, true}).scene;
   HostArray<uint32_t> order;
   context_.device.run(context_.progress, [&](Backend& backend) {
-    order = backend.sort(scene.splats.span(), SplatOrder::kMorton, context_.progress);
+    order = backend.sort(scene.splats.span(), SplatOrder::kMorton, context_.progress).rows;
   });
   continue_from(std::move(scene), std::move(order), recipe);
 }
@@ -127,6 +137,7 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
       context_.job.seed ? *context_.job.seed : find_dense_part(splats.span()).heart;
   VoxelOptions options = voxel_options_for(filter, splats.span(), seed);
   options.memory_bytes = available_memory_bytes();
+  context_.device.weigh_voxels(splats.span(), options);
   HostCells cells{};
   try {
     context_.device.run(progress, [&](Backend& backend) {

@@ -25,6 +25,9 @@ class SceneEditor {
   // Without broken splats, of which it warns.
   LoadedScene load(const Recipe& recipe, ScenePlan plan);
 
+  // The same, and if the job has a GPU, with a copy of the splats on it.
+  LoadedScene load_onto_device(const Recipe& recipe, ScenePlan plan);
+
   // Over all loads.
   [[nodiscard]] const FaultCounts& dropped() const { return dropped_; }
 

@@ -13,6 +13,12 @@ class StageClock : public Progress {
  public:
   StageClock(Report& report, Progress& next) : report_(report), next_(next) {}
 
+  // For a report that will be written.
+  void time_the_gpu() { times_gpu_ = true; }
+  [[nodiscard]] bool wants_gpu_times() const override {
+    return times_gpu_ || next_.wants_gpu_times();
+  }
+
   void begin(Stage stage) override {
     update_report();
     stage_ = stage;
@@ -41,6 +47,7 @@ class StageClock : public Progress {
 
   Report& report_;
   Progress& next_;
+  bool times_gpu_ = false;
   std::optional<Stage> stage_;
   Clock::time_point last_ = Clock::now();
 };

@@ -9,12 +9,12 @@ namespace {
 std::function<void(Backend&, Progress&)> compresses_right(const Splats& splats) {
   return [&splats](Backend& backend, Progress& progress) {
     const Compressed expected = obvious_compress(splats);
-    const HostArray<uint32_t> order = backend.sort(splats, SplatOrder::kMorton, progress);
-    ASSERT_TRUE(same_bytes(bytes_of(order), bytes_of(expected.order)));
+    const Ordering order = backend.sort(splats, SplatOrder::kMorton, progress);
+    ASSERT_TRUE(same_bytes(bytes_of(order.rows), bytes_of(expected.order)));
 
     std::vector<PackedSplat> packed(splats.size());
     const HostArray<ChunkRanges> chunks = backend.pack(
-        splats, order.span(),
+        splats, order,
         [&](size_t first, std::span<const PackedSplat> piece) {
           std::copy(piece.begin(), piece.end(), &packed[first]);
         },

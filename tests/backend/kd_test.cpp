@@ -75,7 +75,7 @@ class ObviousKd : KdLists {
 
 Order order_of(Backend& backend, const Splats& splats, SplatOrder kind = SplatOrder::kKd) {
   Progress unheard;
-  const HostArray<uint32_t> order = backend.sort(splats, kind, unheard);
+  const HostArray<uint32_t> order = backend.sort(splats, kind, unheard).rows;
   return {order.data(), order.data() + order.size()};
 }
 

@@ -81,6 +81,19 @@ TEST_P(EachBackend, AddsUpFaintDuplicates) {
   with_backend(voxelizes_right(Splats(400, faint)));
 }
 
+TEST_P(EachBackend, AddsUpListsOfEveryLength) {
+  // Each pile is solid only if its last splat counts too, wherever a list is cut.
+  Splats splats;
+  for (const int pile : {1, 7, 8, 9, 31, 32, 33, 64, 65, 97}) {
+    Splat faint =
+        ball({0.6 * static_cast<double>(splats.size() % 11), 0.1 + 0.01 * pile, 0.1}, 0.03);
+    const double opacity = -std::log(0.9) / (pile - 0.5);
+    faint.opacity_logit = static_cast<float>(std::log(opacity / (1 - opacity)));
+    splats.insert(splats.end(), pile, faint);
+  }
+  with_backend(voxelizes_right(splats));
+}
+
 TEST_P(EachBackend, SaturatesUnderManyOpaqueSplats) {
   // Their densities would wrap around in 32 bits. They cannot be split to fit a tiny memory.
   const Splats splats(4096, ball({0.1, 0.1, 0.1}, 0.02));

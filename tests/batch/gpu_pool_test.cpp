@@ -1,21 +1,19 @@
 // A batch on several GPUs, against the stand-in for the CUDA runtime.
 #include "batch/batch.hpp"
-#include "host_cuda/machine.hpp"
-#include "support/files.hpp"
+#include "support/stand_in.hpp"
 
 namespace splatkiln::test {
 namespace {
 
 using batch::Status;
-using host_cuda::machine;
 using Kind = DeviceRequest::Kind;
 
 constexpr size_t kScenes = 12;
 
-class BatchOnGpus : public InFolder {
+class BatchOnGpus : public OnStandIn {
  protected:
   BatchOnGpus() {
-    machine() = {};
+    set_gpu_start_seconds("0");
     machine().gpus = 3;
     for (size_t i = 0; i < kScenes; ++i) {
       request.sources.push_back(
@@ -27,7 +25,6 @@ class BatchOnGpus : public InFolder {
       return batch::Settings{job, {"compressed.ply", "voxel.json"}, {}};
     };
   }
-  ~BatchOnGpus() override { machine() = {}; }
 
   // Returns all files' bytes.
   std::string run(Kind kind) {
@@ -61,11 +58,26 @@ TEST_F(BatchOnGpus, SharesAllOfThemAndWritesTheCpusBytes) {
   EXPECT_THAT(devices, ElementsAre("cpu"));
   EXPECT_TRUE(same_bytes(run(Kind::kAuto), expected));
   EXPECT_THAT(devices, ElementsAre("0", "1", "2"));
+  close_idle_gpus();
   EXPECT_EQ(machine().open_handles, 0);
   request.takes_all_gpus = false;
   request.device.gpu = 2;
   EXPECT_TRUE(same_bytes(run(Kind::kCuda), expected));
   EXPECT_THAT(devices, ElementsAre("2"));
+}
+
+TEST_F(BatchOnGpus, StartsNoneForScenesThatAreNotWorthIt) {
+  set_gpu_start_seconds(nullptr);
+  run(Kind::kAuto);
+  EXPECT_THAT(devices, ElementsAre("cpu"));
+  EXPECT_EQ(machine().calls, 0);
+}
+
+TEST_F(BatchOnGpus, GoesOnWithoutOnesThatGiveWrongResults) {
+  const std::string expected = run(Kind::kCpu);
+  machine().spoils_downloads = true;
+  EXPECT_TRUE(same_bytes(run(Kind::kAuto), expected));
+  EXPECT_THAT(devices, ElementsAre("cpu"));
 }
 
 TEST_F(BatchOnGpus, KeepsEachOpenBetweenScenesAndFreesTheirMemory) {
@@ -87,7 +99,7 @@ TEST_F(BatchOnGpus, GoesOnWithoutOnesThatBreakUnlessOnlyAGpuWillDo) {
   };
   EXPECT_TRUE(same_bytes(run(Kind::kAuto), expected));
   EXPECT_THAT(devices, ElementsAre("0", "cpu"));
-  machine() = {};
+  reset_stand_in();
   EXPECT_THAT(error_of([&] { run(Kind::kCuda); }), HasSubstr("no GPU works any more"));
 }
 

@@ -9,7 +9,7 @@ namespace {
 using testing::ContainsRegex;
 using CommandLine = InShell;
 
-constexpr const char* kNoGpu = "export CUDA_VISIBLE_DEVICES=; ";
+constexpr const char* kNoGpu = "export CUDA_VISIBLE_DEVICES= SPLATKILN_GPU_START_SECONDS=0; ";
 
 TEST_F(CommandLine, RunsTheMainJobAndSaysWhatItDid) {
   ASSERT_TRUE(succeeds("splatkiln demo a.ply --splats 5000"));

@@ -93,9 +93,21 @@ TEST_F(RealScenes, GiveTheSameBytesOnEveryCpuPath) {
 }
 
 TEST_F(RealScenes, GiveTheSameBytesFromTheCudaSource) {
-  if (!succeeds("command -v splatkiln_on_host_cuda")) GTEST_SKIP() << "needs Thrust's headers";
+  if (!succeeds("command -v splatkiln_on_host_cuda")) GTEST_SKIP() << "needs OpenMP";
   expect_the_same_bytes_from({"splatkiln_on_host_cuda --device cuda",
                               "splatkiln_on_host_cuda --device cuda --gpu-memory 3M"});
+}
+
+TEST_F(RealScenes, ThatAreSmallNeverLoadTheDriver) {
+  const auto loads_driver = [&](const std::string& arguments) {
+    const Finished run = sh("LD_LIBRARY_PATH='" NOISY_DRIVER_FOLDER "' splatkiln " + arguments);
+    EXPECT_EQ(run.status, 0) << run.err;
+    return run.err.find("the driver was loaded") != std::string::npos;
+  };
+  if (!loads_driver("--list-gpus")) GTEST_SKIP() << "needs a build with CUDA";
+  for (const char* job : {"--info null", "a.compressed.ply", "a.voxel.json --voxel-size 0.2"})
+    EXPECT_FALSE(loads_driver(std::string("--threads 1 scenes/biker.ply ") + job)) << job;
+  EXPECT_TRUE(loads_driver("--threads 1 scenes/flat.ply b.voxel.json"));
 }
 
 TEST_F(RealScenes, TooLargeForTheFormatGetFlagsThatWork) {

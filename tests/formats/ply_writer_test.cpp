@@ -80,8 +80,9 @@ TEST_F(PlyWriting, LaysOutACompressedFile) {
   writer.write_harmonics(expected.order, unheard);
   const PackedSink sink = [&](size_t first, auto packed) { writer.write_packed(first, packed); };
   // Twice, as after a GPU's failure.
-  backend->pack(splats, expected.order, sink, unheard);
-  writer.write_chunks(backend->pack(splats, expected.order, sink, unheard).span());
+  const Ordering order = backend->sort(splats, SplatOrder::kMorton, unheard);
+  backend->pack(splats, order, sink, unheard);
+  writer.write_chunks(backend->pack(splats, order, sink, unheard).span());
   set.commit();
 
   std::string payload = bytes_of(expected.ranges) + bytes_of(expected.words);

@@ -23,22 +23,16 @@ class BlockRunner {
     blockIdx.x = block;
     const auto count = static_cast<unsigned>(fibers_.size());
     for (returned_ = 0; returned_ == 0;) {
-      votes_ = true;
       for (unsigned turn = 0; turn < count; ++turn) {
         // Every other block runs backward, so that a missing barrier shows whichever way it points.
         threadIdx.x = block % 2 == 0 ? turn : count - 1 - turn;
         swapcontext(&scheduler_, &fibers_[threadIdx.x].context);
       }
-      last_votes_ = votes_;
     }
     if (returned_ != count) violation("some threads returned while others wait at a barrier");
   }
 
-  bool wait_at_barrier(bool vote) {
-    votes_ = votes_ && vote;
-    swapcontext(&fibers_[threadIdx.x].context, &scheduler_);
-    return last_votes_;
-  }
+  void wait_at_barrier() { swapcontext(&fibers_[threadIdx.x].context, &scheduler_); }
 
   static inline thread_local BlockRunner* current = nullptr;
 
@@ -59,7 +53,7 @@ class BlockRunner {
     for (;;) {
       current->kernel_();
       ++current->returned_;
-      current->wait_at_barrier(true);
+      current->wait_at_barrier();
     }
   }
 
@@ -67,8 +61,6 @@ class BlockRunner {
   std::vector<Fiber> fibers_;
   ucontext_t scheduler_{};
   unsigned returned_ = 0;
-  bool votes_ = true;
-  bool last_votes_ = true;
 };
 
 }  // namespace
@@ -85,6 +77,4 @@ void launch(size_t blocks, unsigned threads, const std::function<void()>& kernel
 
 }  // namespace host_cuda
 
-int __syncthreads_and(int vote) {
-  return host_cuda::BlockRunner::current->wait_at_barrier(vote != 0) ? 1 : 0;
-}
+void __syncthreads() { host_cuda::BlockRunner::current->wait_at_barrier(); }

@@ -14,6 +14,8 @@ struct Machine {
   int driver_version = 13000;
   int gpus = 1;
   Kernels kernels = Kernels::kRunnable;
+  bool has_pools = true;
+  bool spoils_downloads = false;  // a bit of each that holds more than a few counts
   uint64_t memory_bytes = uint64_t{8} << 30;
   // The call with this number fails, and with `stays_broken` so do all after it.
   uint64_t failing_call = std::numeric_limits<uint64_t>::max();
@@ -25,6 +27,8 @@ struct Machine {
   uint64_t allocated_bytes = 0;
   uint64_t peak_bytes = 0;
   int64_t open_handles = 0;  // streams, pools, events and pinned buffers
+  uint64_t opened_handles = 0;
+  uint64_t timer_events = 0;
   uint64_t uploaded_bytes = 0;
   uint64_t downloaded_bytes = 0;
   std::set<const void*> used_streams;
@@ -32,6 +36,9 @@ struct Machine {
 
 // Assign a new Machine to start afresh.
 Machine& machine();
+
+// As after cudaDeviceReset, the pinned memory so far is unknown from now on.
+void forget_pinned_memory();
 
 // Makes the test's own memory count as that of a GPU, as a trainer's arrays do, and ends that. They
 // have C names for the Python tests.

@@ -9,6 +9,8 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <utility>
+#include <vector>
 
 #include "host_cuda/machine.hpp"
 
@@ -41,6 +43,10 @@ class Allocations {
     return found.mapped();
   }
 
+  [[nodiscard]] bool has(const void* memory) const {
+    return sizes_.contains(static_cast<const char*>(memory));
+  }
+
   void require(const void* memory, size_t bytes) const {
     const auto* first = static_cast<const char*>(memory);
     auto after = sizes_.upper_bound(first);
@@ -63,6 +69,7 @@ struct State {
   std::mutex mutex;
   Allocations device;
   Allocations pinned;
+  std::vector<Allocations> forgotten;
   std::map<const char*, Loan> lent;
   std::deque<std::function<void()>> queued;
   uint64_t copies_done = 0;
@@ -106,6 +113,7 @@ cudaError_t open_handle(HostCudaHandle** handle, bool keeps_time = false) {
   return call([&] {
     *handle = new HostCudaHandle{0, false, keeps_time};
     ++machine().open_handles;
+    ++machine().opened_handles;
   });
 }
 
@@ -116,7 +124,22 @@ cudaError_t close_handle(HostCudaHandle* handle) {
   });
 }
 
+cudaError_t allocate(void** memory, size_t bytes) {
+  const std::lock_guard lock(state().mutex);
+  if (machine().allocated_bytes + bytes > machine().memory_bytes) return cudaErrorMemoryAllocation;
+  if (next_call_fails()) return cudaErrorUnknown;
+  *memory = state().device.add(bytes);
+  machine().allocated_bytes += bytes;
+  machine().peak_bytes = std::max(machine().peak_bytes, machine().allocated_bytes);
+  return cudaSuccess;
+}
+
 }  // namespace
+
+void forget_pinned_memory() {
+  const std::lock_guard lock(state().mutex);
+  state().forgotten.push_back(std::exchange(state().pinned, {}));
+}
 
 Machine& machine() {
   static Machine shared;
@@ -177,13 +200,18 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*gpu*/) {
   return call([&] { *properties = {"host stand-in", 0, 0, machine().memory_bytes}; });
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, int /*attribute*/, int /*gpu*/) {
+  return call([&] { *value = machine().has_pools ? 1 : 0; });
+}
+
 cudaError_t cudaSetDevice(int /*gpu*/) {
   return call([] {});
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
   return call([&] {
-    *attributes = {cudaMemoryTypeUnregistered, -1};
+    *attributes = {state().pinned.has(address) ? cudaMemoryTypeHost : cudaMemoryTypeUnregistered,
+                   -1};
     const auto* byte = static_cast<const char*>(address);
     for (const auto& [first, loan] : state().lent) {
       if (first <= byte && byte < first + loan.bytes)
@@ -210,6 +238,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
 cudaError_t cudaStreamDestroy(cudaStream_t stream) { return host_cuda::close_handle(stream); }
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
+  if (!machine().has_pools) host_cuda::violation("this device has no memory pools");
   return host_cuda::open_handle(pool);
 }
 
@@ -217,20 +246,26 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*attribute*/, v
   return call([] {});
 }
 
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, size_t /*bytes*/) {
+  return call([] {});
+}
+
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return host_cuda::close_handle(pool); }
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t /*pool*/,
                                     cudaStream_t stream) {
-  if (machine().allocated_bytes + bytes > machine().memory_bytes) return cudaErrorMemoryAllocation;
-  return call([&] {
-    machine().used_streams.insert(stream);
-    *memory = state().device.add(bytes);
-    machine().allocated_bytes += bytes;
-    machine().peak_bytes = std::max(machine().peak_bytes, machine().allocated_bytes);
-  });
+  const cudaError_t status = call([&] { machine().used_streams.insert(stream); });
+  return status == cudaSuccess ? host_cuda::allocate(memory, bytes) : status;
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t /*stream*/) {
+  if (!machine().has_pools) host_cuda::violation("this device has no memory pools");
+  return final_call([&] { machine().allocated_bytes -= state().device.remove(memory); });
+}
+
+cudaError_t cudaMalloc(void** memory, size_t bytes) { return host_cuda::allocate(memory, bytes); }
+
+cudaError_t cudaFree(void* memory) {
   return final_call([&] { machine().allocated_bytes -= state().device.remove(memory); });
 }
 
@@ -238,6 +273,7 @@ cudaError_t cudaMallocHost(void** memory, size_t bytes) {
   return call([&] {
     *memory = state().pinned.add(bytes);
     ++machine().open_handles;
+    ++machine().opened_handles;
   });
 }
 
@@ -263,7 +299,12 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
     if (kind == cudaMemcpyDeviceToHost) machine().downloaded_bytes += bytes;
     (kind == cudaMemcpyDeviceToHost ? state().pinned : state().device).require(to, bytes);
     (kind == cudaMemcpyHostToDevice ? state().pinned : state().device).require(from, bytes);
-    state().queued.emplace_back([=] { memcpy(to, from, bytes); });
+    const bool spoils =
+        machine().spoils_downloads && kind == cudaMemcpyDeviceToHost && bytes > 1000;
+    state().queued.emplace_back([=] {
+      memcpy(to, from, bytes);
+      if (spoils) *static_cast<uint8_t*>(to) ^= 1;
+    });
   });
 }
 
@@ -277,6 +318,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   if (stream == machine().stream_of_another_gpu) return cudaErrorUnknown;
   return call([&] {
     machine().used_streams.insert(stream);
+    machine().timer_events += event->keeps_time ? 1 : 0;
     *event = {state().copies_asked(), true, event->keeps_time};
   });
 }

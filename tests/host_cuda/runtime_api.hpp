@@ -27,12 +27,18 @@ enum cudaError_t {
   cudaErrorUnknown
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
-enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum cudaMemoryType {
+  cudaMemoryTypeUnregistered,
+  cudaMemoryTypeHost,
+  cudaMemoryTypeDevice,
+  cudaMemoryTypeManaged
+};
 enum { cudaStreamNonBlocking = 1, cudaEventDisableTiming };
 enum {
   cudaMemAllocationTypePinned = 1,
   cudaMemLocationTypeDevice,
-  cudaMemPoolAttrReleaseThreshold
+  cudaMemPoolAttrReleaseThreshold,
+  cudaDevAttrMemoryPoolsSupported
 };
 
 using cudaStream_t = struct HostCudaHandle*;
@@ -66,6 +72,7 @@ cudaError_t cudaGetLastError();
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu);
+cudaError_t cudaDeviceGetAttribute(int* value, int attribute, int gpu);
 cudaError_t cudaSetDevice(int gpu);
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address);
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes);
@@ -74,10 +81,13 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* properties);
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t pool, int attribute, void* value);
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t pool, size_t bytes);
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool);
 cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t pool,
                                     cudaStream_t stream);
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream);
+cudaError_t cudaMalloc(void** memory, size_t bytes);
+cudaError_t cudaFree(void* memory);
 cudaError_t cudaMallocHost(void** memory, size_t bytes);
 cudaError_t cudaFreeHost(void* memory);
 cudaError_t cudaMemsetAsync(void* memory, int value, size_t bytes, cudaStream_t stream);
@@ -99,13 +109,17 @@ struct HostCudaIndex {
 inline thread_local HostCudaIndex threadIdx;
 inline thread_local HostCudaIndex blockIdx;
 
-int __syncthreads_and(int vote);
-inline void __syncthreads() { __syncthreads_and(1); }
+void __syncthreads();
 
 // Relaxed, as on a GPU, so that they hide no race from ThreadSanitizer.
 template <class T>
 T atomicAdd(T* sum, T value) {
   return std::atomic_ref(*sum).fetch_add(value, std::memory_order_relaxed);
+}
+
+template <class T>
+T atomicOr(T* bits, T value) {
+  return std::atomic_ref(*bits).fetch_or(value, std::memory_order_relaxed);
 }
 
 template <class T>
@@ -139,6 +153,14 @@ inline void check_access(size_t index, size_t size) {
   if (running_kernels.load(std::memory_order_relaxed) == 0) {
     violation("the host touched device memory");
   }
+}
+
+// A kernel without barriers, whose threads are the numbers [first, end).
+template <class Body>
+void for_each(size_t first, size_t end, const Body& body) {
+  const KernelScope scope;
+#pragma omp parallel for if (end - first > 256)
+  for (size_t index = first; index < end; ++index) body(index);
 }
 
 // Runs `kernel` once for each thread of each block.

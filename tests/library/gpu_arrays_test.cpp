@@ -54,6 +54,21 @@ TEST_P(GpuArrays, CompressAsTheHostsDo) {
   }
 }
 
+TEST_P(GpuArrays, WarnOfLostPrecisionAsTheHostsDo) {
+  Splats splats = random_splats(700, 1, 0.5, 0.001, 0.002);
+  splats[5].position[1] = 3000;
+  for (Splat& splat : splats) splat.position[0] += 5e5F;
+  const ScatteredArrays arrays(PlyTable(splats, 0), 1);
+  std::vector<std::string> warnings;
+  std::vector<std::string> expected_warnings;
+  v1::Control heard = gpu;
+  heard.warning = warning_into(warnings).warning;
+  (void)v1::Scene::view(on_gpu(arrays)).compress({}, heard);
+  (void)v1::Scene::view(arrays.on_host()).compress({}, warning_into(expected_warnings));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("from the origin"), HasSubstr("share chunks")));
+  EXPECT_EQ(warnings, expected_warnings);
+}
+
 TEST_P(GpuArrays, VoxelizeAsTheHostsDo) {
   const ScatteredArrays arrays(table_with_faults(1700, 9, 1), 1);
   for (const v1::VoxelModel model : {v1::VoxelModel::kStandard, v1::VoxelModel::kWatertight}) {

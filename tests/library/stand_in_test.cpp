@@ -1,5 +1,6 @@
 // What the library does with a GPU's arrays, seen from the stand-in's side.
-#include "host_cuda/machine.hpp"
+#include "support/stand_in.hpp"
+
 #include "library/arrays.hpp"
 #include "library/gpu_copy.hpp"
 
@@ -14,13 +15,8 @@ GpuCopy copy_to_gpu(std::span<const float> floats) {
 
 namespace {
 
-using host_cuda::machine;
-
-class StandIn : public InFolder {
+class StandIn : public OnStandIn {
  protected:
-  StandIn() { machine() = {}; }
-  ~StandIn() override { machine() = {}; }
-
   v1::Scene scene_of(size_t count, size_t harmonics) {
     return scene_of(PlyTable(random_splats(count, 1), harmonics));
   }
@@ -39,19 +35,33 @@ class StandIn : public InFolder {
   std::string expected;
 };
 
-TEST_F(StandIn, OnlyResultsCrossTheBusAndOnlyOnTheCallersStream) {
-  const v1::Scene scene = scene_of(5000, 45);
-  EXPECT_TRUE(same_bytes(text_of(scene.compress()), expected));
-  EXPECT_LT(machine().downloaded_bytes, expected.size());
-  EXPECT_LT(machine().uploaded_bytes, 4000);
-  EXPECT_LT(machine().peak_bytes, 5000 * 80);
+TEST_F(StandIn, OnlyResultsAndSamplesCrossTheBusAndOnlyOnTheCallersStream) {
+  constexpr size_t kSplats = 5000;
+  // For the warnings, whatever the scene's size.
+  constexpr size_t kSamples = 255 + 1023;
+  const v1::Scene scene = scene_of(kSplats, 45);
+  const v1::Control no_self_test{.device = v1::Device::kCuda};
+  EXPECT_TRUE(same_bytes(text_of(scene.compress({}, no_self_test)), expected));
+  EXPECT_LT(machine().downloaded_bytes, expected.size() + 4 * kSplats + kSamples * sizeof(Splat));
+  EXPECT_LT(machine().uploaded_bytes, 4000 + 4 * kSamples);
+  EXPECT_LT(machine().peak_bytes, kSplats * 80);
 
   machine().downloaded_bytes = 0;
-  const size_t octree_bytes = scene.voxelize().bin().size();
-  EXPECT_LT(machine().downloaded_bytes, octree_bytes + 4000);
+  const size_t octree_bytes = scene.voxelize({}, no_self_test).bin().size();
+  EXPECT_LT(machine().downloaded_bytes, octree_bytes + 4000 + 255 * sizeof(Splat));
   EXPECT_THAT(machine().used_streams, ElementsAre(copy.stream.get()));
   EXPECT_EQ(machine().allocated_bytes, 0);
+  close_idle_gpus();
   EXPECT_EQ(machine().open_handles, 0);
+}
+
+TEST_F(StandIn, LaterCallsKeepThePoolAndThePinnedBuffers) {
+  const v1::Scene scene = scene_of(20, 0);
+  (void)scene.compress();
+  const uint64_t handles = machine().opened_handles;
+  (void)scene.compress();
+  (void)scene.voxelize();
+  EXPECT_EQ(machine().opened_handles, handles);
 }
 
 TEST_F(StandIn, WithTooLittleMemoryTheCpuTakesOverUnlessForbidden) {
@@ -68,11 +78,18 @@ TEST_F(StandIn, WithTooLittleMemoryTheCpuTakesOverUnlessForbidden) {
 
 TEST_F(StandIn, AFailingCallGivesTheRightFileOrNoneAndLeaksNothing) {
   const v1::Scene scene = scene_of(20, 9);
+  const auto restart = [&] {
+    reset_stand_in();
+    // After the self-test, which device_test.cpp lets fail.
+    (void)scene.compress();
+    return machine().calls;
+  };
+  const uint64_t first_call = restart();
   (void)scene.compress();
   int finished = 0;
   // The step is prime to the few calls that a launch or a copy takes, so it meets every kind.
-  for (uint64_t call = 0, calls = machine().calls; call < calls; call += 7) {
-    machine() = {};
+  for (uint64_t call = first_call, calls = machine().calls; call < calls; call += 7) {
+    restart();
     machine().failing_call = call;
     machine().stays_broken = call % 3 == 0;
     try {
@@ -84,6 +101,7 @@ TEST_F(StandIn, AFailingCallGivesTheRightFileOrNoneAndLeaksNothing) {
       ASSERT_THAT(names(), IsEmpty()) << "call " << call;
     }
     ASSERT_EQ(machine().allocated_bytes, 0) << "call " << call;
+    close_idle_gpus();
     ASSERT_EQ(machine().open_handles, 0) << "call " << call;
   }
   EXPECT_GT(finished, 10);
