@@ -2,14 +2,17 @@
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(builds_for_all_gpus ON)
 endif()
+set(why_no_cuda "SPLATKILN_CUDA is off")
 if(SPLATKILN_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda_probe.cmake)
+  splatkiln_probe_cuda(why_no_cuda)
 endif()
-if(NOT SPLATKILN_CUDA OR NOT CMAKE_CUDA_COMPILER)
+# For the scripts. It is empty if the CUDA back end is built.
+set(SPLATKILN_WHY_NO_CUDA "${why_no_cuda}" CACHE INTERNAL "")
+if(why_no_cuda)
   # A parent project may have CUDA of its own.
   set(CMAKE_CUDA_COMPILER_LOADED FALSE)
-  message(STATUS "splatkiln: building the CPU back end only")
+  message(STATUS "splatkiln: building the CPU back end only: ${why_no_cuda}")
   return()
 endif()
 
