@@ -4,59 +4,75 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cmath>
 #include <cstdlib>
 
+#include "core/exp_log.hpp"
 #include "core/parallel.hpp"
 #include "pipeline/started_gpu.hpp"
 
 namespace splatkiln {
 namespace {
 
-constexpr double kColdStartSeconds = 0.5;
-constexpr double kWarmStartSeconds = 0.003;
+// What a GPU must be able to save. Neither is measured: the first is twice the 0.2 s that a start
+// is usually taken to cost, and the second allows for a job's launches and waits.
+constexpr double kColdStartSeconds = 0.4;
+constexpr double kWarmStartSeconds = 0.02;
 
-// Seconds a splat: on one thread of the CPU, and on a GPU with its transfers.
-struct Rate {
-  double cpu;
-  double gpu;
-};
-constexpr std::array<Rate, Workload::kTaskCount> kRates{
-    {{50e-9, 8e-9}, {300e-9, 20e-9}, {200e-9, 8e-9}, {400e-9, 10e-9}}};
+// The CPU's rates, on one thread.
+constexpr double kMortonSecondsPerSplat = 170e-9;
+constexpr double kKdSecondsPerSplat = 660e-9;
+constexpr double kVoxelSecondsPerSplat = 400e-9;
+constexpr double kVoxelSecondsPerBlock = 180e-9;
+constexpr double kWatertightFactor = 1.6;
+// To compress on a GPU, the host must still copy the splats and write the words.
+constexpr double kSavedShareOfCompressing = 0.5;
 
-constexpr double kSecondsPerBlock = 50e-9;
-constexpr double kWatertightFactor = 2;
+constexpr double kFewestBlocks = 3;
+// Large splats mostly lie inside what others have made solid, where nothing is visited.
+constexpr double kMostBlocks = 1000;
+constexpr size_t kSamples = 4096;
 
-double speed_of_threads() { return std::pow(static_cast<double>(thread_count()), 0.8); }
-
-// About the blocks on the surface of its 3-sigma box, which is what the rasterizer visits.
+// The rasterizer's work follows surfaces, so this is the blocks on three faces of its 3-sigma box.
 double blocks_visited(const Splat& splat, double voxel_size) {
   Double3 sides{};
   for (int axis = 0; axis < 3; ++axis)
-    sides[axis] =
-        1 + 6 * std::exp(std::min(splat.log_scale[axis], 80.0F)) / (kBlockSide * voxel_size);
-  return std::min<double>(sides[0] * sides[1] + sides[1] * sides[2] + sides[2] * sides[0], 1e4);
+    sides[axis] = 1 + 6 * portable_exp(splat.log_scale[axis]) / (kBlockSide * voxel_size);
+  return std::min(sides[0] * sides[1] + sides[1] * sides[2] + sides[2] * sides[0], kMostBlocks);
+}
+
+double voxel_seconds_per_splat(double blocks, VoxelModel model) {
+  return (kVoxelSecondsPerSplat + blocks * kVoxelSecondsPerBlock) *
+         (model == VoxelModel::kWatertight ? kWatertightFactor : 1);
+}
+
+double on_all_threads(double seconds_per_splat, uint64_t splats) {
+  return seconds_per_splat * static_cast<double>(splats) / static_cast<double>(thread_count());
 }
 
 }  // namespace
 
 double seconds_saved_by_gpu(const Workload& workload) {
+  const auto& tasks = workload.tasks;
   double seconds = 0;
-  for (size_t task = 0; task < kRates.size(); ++task) {
-    if (workload.tasks[task]) seconds += kRates[task].cpu / speed_of_threads() - kRates[task].gpu;
+  if (tasks[Workload::kMortonOrder]) seconds += kSavedShareOfCompressing * kMortonSecondsPerSplat;
+  if (tasks[Workload::kKdOrder]) seconds += kSavedShareOfCompressing * kKdSecondsPerSplat;
+  // Where a job has both models, the watertight one only seals a few walls.
+  if (workload.voxelizes()) {
+    seconds += voxel_seconds_per_splat(kFewestBlocks, tasks[Workload::kStandardVoxels]
+                                                          ? VoxelModel::kStandard
+                                                          : VoxelModel::kWatertight);
   }
-  return seconds * static_cast<double>(workload.splats);
+  return on_all_threads(seconds, workload.splats);
 }
 
 double seconds_saved_on_voxels(std::span<const Splat> splats, const VoxelOptions& options) {
-  const size_t samples = std::min<size_t>(splats.size(), 4096);
-  double blocks = 0;
-  for (size_t i = 0; i < samples; ++i)
-    blocks += blocks_visited(splats[i * splats.size() / samples], options.size);
-  blocks *= static_cast<double>(splats.size()) / static_cast<double>(std::max<size_t>(samples, 1));
-  const double factor = options.model == VoxelModel::kWatertight ? kWatertightFactor : 1;
-  return seconds_saved_by_gpu(Workload{splats.size()}.add(options.model)) +
-         factor * blocks * kSecondsPerBlock / speed_of_threads();
+  const size_t samples = std::min(splats.size(), kSamples);
+  double mean_blocks = 0;
+  for (size_t i = 0; i < samples; ++i) {
+    mean_blocks += blocks_visited(splats[i * splats.size() / samples], options.size) /
+                   static_cast<double>(samples);
+  }
+  return on_all_threads(voxel_seconds_per_splat(mean_blocks, options.model), splats.size());
 }
 
 bool is_worth_starting_gpu(int number, double seconds_saved) {

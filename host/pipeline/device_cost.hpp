@@ -1,5 +1,5 @@
-// What `--device auto` weighs: the seconds that a GPU would save this job's threads, against those
-// that it takes to start. docs/gpu.md has the measurements behind the rates.
+// What `--device auto` weighs: the seconds of this job's threads that a GPU could take over,
+// against those that it takes to start. docs/gpu.md says where the rates come from.
 #pragma once
 
 #include <span>
