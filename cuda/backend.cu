@@ -35,6 +35,8 @@ class CudaBackend : public GpuBackend {
 
   [[nodiscard]] bool was_reset() const override { return stream_.was_reset(); }
 
+  bool is_busy() override { return stream_.is_busy(); }
+
   std::unique_ptr<UploadedSplats> reserve(size_t splats) override {
     const auto turn = stream_.take_turn();
     return uploads_.reserve(splats);

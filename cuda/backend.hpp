@@ -57,6 +57,9 @@ class GpuBackend : public Backend {
   // Whether the program has called cudaDeviceReset since. Then it may not even be destroyed.
   [[nodiscard]] virtual bool was_reset() const = 0;
 
+  // Whether a stage of another thread is running, which any call would wait for.
+  virtual bool is_busy() = 0;
+
   // Room for this many splats. Null if they would crowd out the work, which then takes them from
   // the host, a slab at a time.
   virtual std::unique_ptr<UploadedSplats> reserve(size_t splats) = 0;

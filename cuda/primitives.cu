@@ -40,7 +40,9 @@ void Stream::scan(DeviceArray<T>& values) {
           "scanning");
   };
   run(nullptr);
-  auto scratch = array<char>(bytes);
+  // For wide types, the CUB of early CUDA 12 reads scratch that it has not written. That does no
+  // harm, but compute-sanitizer reports it.
+  auto scratch = sizeof(T) > sizeof(uint64_t) ? zeros<char>(bytes) : array<char>(bytes);
   enqueue(Work::kKernel, [&] { run(scratch.span().data_); });
 #endif
 }

@@ -72,7 +72,10 @@ struct OpenCube {
   uint32_t first_entry;
   uint32_t end_entry;
   uint32_t first_extra_piece;  // for a block
+  uint32_t unused = 0;
 };
+// The host reads some back, and compute-sanitizer takes unwritten padding for a fault.
+static_assert(std::has_unique_object_representations_v<OpenCube>);
 
 // The open cubes of one level, or a batch of them, and their lists.
 struct Frontier {

@@ -15,6 +15,8 @@ namespace {
 // One thread cannot keep up with the bus, so all of them fill and drain a staging buffer.
 constexpr size_t kBytesPerThread = size_t{256} << 10;
 constexpr size_t kMostTimers = 1024;
+// The pinned memory starts with its owner's address. This much keeps the buffers after it aligned.
+constexpr size_t kMarkBytes = 4096;
 
 const char* cure_for(cudaError_t status) {
   if (status == cudaErrorUnsupportedPtxVersion)
@@ -51,9 +53,11 @@ void Runtime::open() {
   check(cudaStreamCreateWithFlags(&own_stream_, cudaStreamNonBlocking), "creating a stream");
   stream_ = own_stream_;
   open_pool();
-  check(cudaMallocHost(&pinned_, staging_.size() * kStagingBytes), "allocating pinned memory");
+  check(cudaMallocHost(&pinned_, kMarkBytes + staging_.size() * kStagingBytes),
+        "allocating pinned memory");
+  *static_cast<const Runtime**>(pinned_) = this;
   for (size_t i = 0; i < staging_.size(); ++i) {
-    staging_[i].memory = static_cast<std::byte*>(pinned_) + i * kStagingBytes;
+    staging_[i].memory = static_cast<std::byte*>(pinned_) + kMarkBytes + i * kStagingBytes;
     check(cudaEventCreateWithFlags(&staging_[i].copied, cudaEventDisableTiming),
           "creating an event");
   }
@@ -93,15 +97,30 @@ void Runtime::close() noexcept {
   remember(cudaStreamDestroy(own_stream_));
 }
 
+// The driver counts what the pool has kept as taken, though it is ours to use.
+uint64_t Runtime::free_bytes() {
+  const auto ask_driver = [this] {
+    size_t free = 0;
+    size_t total = 0;
+    check(cudaMemGetInfo(&free, &total), "asking for the free memory");
+    total_bytes_ = total;
+    return free;
+  };
+  const uint64_t free = ask_driver();
+  if (pooled_bytes_ <= free / 8) return free + pooled_bytes_;
+  // Where memory is short, the driver may have taken some back from the pool, so start afresh.
+  check(cudaMemPoolTrimTo(pool_, 0), "giving memory back");
+  pooled_bytes_ = 0;
+  return ask_driver();
+}
+
 void Runtime::begin_job(uint64_t memory_budget, std::optional<cudaStream_t> callers) {
   const auto turn = take_turn();
-  size_t free_bytes = 0;
-  size_t total_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes), "asking for the free memory");
-  total_bytes_ = total_bytes;
+  const uint64_t free = free_bytes();
   // The rest is for kernels that are loaded later, and for gaps in the pool.
-  const uint64_t usable = free_bytes - free_bytes / 8;
-  budget_ = memory_budget == 0 ? usable : std::min(memory_budget, usable);
+  const uint64_t usable = free - free / 8;
+  is_callers_budget_ = memory_budget != 0 && memory_budget < usable;
+  budget_ = is_callers_budget_ ? memory_budget : usable;
   if (!callers) return;
   wait_for_all();
   cudaStream_t stream = *callers == nullptr ? cudaStreamLegacy : *callers;
@@ -115,16 +134,19 @@ void Runtime::end_job() {
   wait_for_all();
   take_use();
   stream_ = own_stream_;
-  if (pool_ != nullptr)
-    check(cudaMemPoolTrimTo(pool_, total_bytes_ / kMemoryPerKeptByte), "giving memory back");
+  if (pool_ == nullptr) return;
+  const uint64_t kept = total_bytes_ / kMemoryPerKeptByte;
+  check(cudaMemPoolTrimTo(pool_, kept), "giving memory back");
+  pooled_bytes_ = std::min(pooled_bytes_, kept);
 }
 
-// A reset frees all that the context owned, so our pinned memory is then unknown to the driver.
+// A reset frees all that the context owned. Our pinned memory is then unknown to the driver, or has
+// gone to a new owner.
 bool Runtime::was_reset() const {
   check(cudaSetDevice(gpu_), "selecting the GPU");
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, pinned_), "looking for pinned memory");
-  return attributes.type != cudaMemoryTypeHost;
+  return attributes.type != cudaMemoryTypeHost || *static_cast<const Runtime**>(pinned_) != this;
 }
 
 void Runtime::remember(cudaError_t status) noexcept {
@@ -147,9 +169,9 @@ bool Runtime::holds(const void* address) const {
 void* Runtime::allocate(size_t bytes) {
   if (bytes == 0) return nullptr;
   if (bytes > available_bytes()) {
-    throw OutOfGpuMemory(
-        fmt::format("the job needs more than the {:.3g} MB of GPU memory it may use",
-                    static_cast<double>(budget_) / 1e6));
+    throw OutOfGpuMemory(fmt::format(
+        "the job needs more than the {:.3g} MB of GPU memory it may use{}",
+        static_cast<double>(budget_) / 1e6, is_callers_budget_ ? " (raise --gpu-memory)" : ""));
   }
   void* memory = nullptr;
   is_idle_ = false;
@@ -157,6 +179,7 @@ void* Runtime::allocate(size_t bytes) {
                          : cudaMalloc(&memory, bytes),
         "allocating GPU memory");
   allocated_ += bytes;
+  if (pool_ != nullptr) pooled_bytes_ = std::max(pooled_bytes_, allocated_);
   use_.peak_memory_bytes = std::max(use_.peak_memory_bytes, allocated_);
   return memory;
 }

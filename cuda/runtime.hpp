@@ -46,6 +46,8 @@ class Runtime {
 
   // Only keeps them out, and cannot fail.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(turn_); }
+  // Whether another thread has the turn just now.
+  [[nodiscard]] bool is_busy() { return !std::unique_lock(turn_, std::try_to_lock).owns_lock(); }
 
   // What is left of the budget. allocate() throws OutOfGpuMemory rather than exceed it.
   [[nodiscard]] uint64_t available_bytes() const { return budget_ - allocated_; }
@@ -89,6 +91,7 @@ class Runtime {
 
   void open();
   void open_pool();
+  uint64_t free_bytes();
   void close() noexcept;
   void wait_for_all();
   void copy_staged(Staging& staging, void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
@@ -101,14 +104,16 @@ class Runtime {
   std::recursive_mutex turn_;
   cudaStream_t own_stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;  // null on a device that has no pools
-  void* pinned_ = nullptr;        // both staging buffers
+  void* pinned_ = nullptr;        // a mark, then both staging buffers
   std::array<Staging, 2> staging_;
   bool is_idle_ = true;
   bool is_timing_ = false;
   std::vector<Timer> timers_;
   size_t running_timers_ = 0;
   uint64_t total_bytes_ = 0;
+  uint64_t pooled_bytes_ = 0;  // the least that the pool holds, in use or not
   uint64_t budget_ = 0;
+  bool is_callers_budget_ = false;
   uint64_t allocated_ = 0;
   GpuUse use_;
   cudaError_t remembered_ = cudaSuccess;

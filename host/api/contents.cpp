@@ -42,6 +42,18 @@ std::shared_ptr<StartedGpu> lease_gpu_of(const GpuArrays& given, Call& call) {
   }
 }
 
+Recipe copy_from(const StartedGpu& gpu, const GpuArrays& given, Call& call) {
+  Scene scene;
+  scene.info = given.info;
+  try {
+    gpu.backend().copy_to_host(given.splats, scene, call);
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("{}: cannot copy them from GPU {}: {}; pass arrays on the host",
+                                  kArraysName, given.gpu, error.what()));
+  }
+  return recipe_of(kArraysName, std::move(scene));
+}
+
 [[noreturn]] void refuse_empty(const std::string& name, uint64_t splats,
                                const FaultCounts& faults) {
   if (std::accumulate(faults.begin(), faults.end(), uint64_t{0}) == splats && splats > 0) {
@@ -112,15 +124,7 @@ Recipe copy_of(const Contents& view, Call& call) {
 Recipe on_host(const Contents& contents, Call& call) {
   const auto* given = std::get_if<GpuArrays>(&contents);
   if (given == nullptr) return std::get<Recipe>(contents);
-  Scene scene;
-  scene.info = given->info;
-  try {
-    lease_gpu_of(*given, call)->backend().copy_to_host(given->splats, scene, call);
-  } catch (const DeviceError& error) {
-    throw DeviceError(fmt::format("{}: cannot copy them from GPU {}: {}; pass arrays on the host",
-                                  kArraysName, given->gpu, error.what()));
-  }
-  return recipe_of(kArraysName, std::move(scene));
+  return copy_from(*lease_gpu_of(*given, call), *given, call);
 }
 
 void apply_action(const Action& action, Recipe& recipe, const Double3& seed, Call& call) {
@@ -130,6 +134,7 @@ void apply_action(const Action& action, Recipe& recipe, const Double3& seed, Cal
   Device device(call.device_request(), workload_of(job, recipe.source_splats(), false, false),
                 call.kernels, call.device_events());
   editor_for(job, device, call).apply(job.actions, recipe);
+  device.wait(call);
 }
 
 WorkingScene::WorkingScene(const Contents& contents, Workload workload, ScenePlan plan, Call& call)
@@ -158,10 +163,10 @@ void WorkingScene::work_in_place(const GpuArrays& arrays, const Workload& worklo
   request.started = lease_gpu_of(arrays, call_);
   request.subject = std::string(kArraysName) + ": ";
   Device::Events events = call_.device_events();
-  events.leaving_gpu = [this] {
+  events.leaving_gpu = [this, &arrays, gpu = request.started] {
     loaded_ = {};
     Device cpu = cpu_device(call_);
-    load(on_host(contents_, call_), cpu);
+    load(copy_from(*gpu, arrays, call_), cpu);
   };
   device_.emplace(request, workload, call_.kernels, std::move(events));
   device_->run_if_on_gpu([&](cuda::GpuBackend& gpu) {

@@ -13,6 +13,7 @@ std::string in_library_terms(std::string message) {
            {"--stats lists", "splatkiln --stats lists"},
            {"--voxel-size", "size"},
            {"--voxel-box", "box"},
+           {"--gpu-memory", "gpu_memory"},
            {"--device cpu", "device cpu"},
            {" -s and -t", " scale and translate"},
            {" -B or -V scale_0,lt,SIZE", " filter_box or filter_value"},

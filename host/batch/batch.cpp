@@ -7,7 +7,9 @@
 #include <condition_variable>
 #include <thread>
 
+#include "batch/journal.hpp"
 #include "batch/scene_run.hpp"
+#include "core/parallel.hpp"
 #include "core/system_limits.hpp"
 #include "cuda/backend.hpp"
 #include "formats/output_set.hpp"
@@ -30,19 +32,31 @@ uint64_t memory_for(const PlannedScene& scene) {
   return scene.bytes * (is_plain_ply(scene) ? 6 : 32);
 }
 
-// Guessed from the files' sizes, since a bad file must fail only when its own turn comes. Scenes
-// that a run has begun before are probably done.
+// Its own turn also checks the files, and reports a journal that cannot be read.
+bool seems_done(const PlannedScene& scene, const OutFolder& out) {
+  try {
+    const std::optional<Result> last = Journal::last_in(out.journal(scene.name), scene.name);
+    return last && last->status == Status::kDone && last->key.starts_with(scene.task());
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// Guessed from the files' sizes, since a bad file must fail only when its own turn comes.
 bool are_worth_starting_gpu(int gpu, std::span<const PlannedScene> scenes, const OutFolder& out) {
+  const int cores = available_threads();
   double seconds = 0;
   for (const PlannedScene& scene : scenes) {
-    if (std::error_code absent; std::filesystem::exists(out.journal(scene.name), absent)) continue;
+    if (seems_done(scene, out)) continue;
     const Settings& settings = *scene.settings;
     const bool publishes = settings.job.kind == Job::Kind::kPublish;
     // Between the bytes of a splat without harmonics and of one with all of them.
     const uint64_t splats = scene.bytes / (is_plain_ply(scene) ? 120 : 20);
-    seconds += seconds_saved_by_gpu(workload_of(settings.job, splats,
-                                                publishes || settings.has("compressed.ply"),
-                                                publishes || settings.has("voxel.json")));
+    const Workload workload =
+        workload_of(settings.job, splats, publishes || settings.has("compressed.ply"),
+                    publishes || settings.has("voxel.json"));
+    seconds +=
+        seconds_saved_by_gpu(workload, settings.job.threads > 0 ? settings.job.threads : cores);
     if (is_worth_starting_gpu(gpu, seconds)) return true;
   }
   return false;
@@ -51,10 +65,8 @@ bool are_worth_starting_gpu(int gpu, std::span<const PlannedScene> scenes, const
 GpuPool start_gpus(const Request& request, std::span<const PlannedScene> scenes,
                    const OutFolder& out, JobListener& listener) {
   if (request.device.kind == DeviceRequest::Kind::kAuto && cuda::is_built() &&
-      !are_worth_starting_gpu(request.device.gpu, scenes, out)) {
-    const size_t lanes = request.scenes_at_once > 0 ? request.scenes_at_once : kScenesPerDevice;
-    return {request.device, GpuPool::OnDemand{lanes}, listener};
-  }
+      !are_worth_starting_gpu(request.device.gpu, scenes, out))
+    return {request.device, GpuPool::OnDemand{}, listener};
   return {request.device, request.takes_all_gpus, listener};
 }
 

@@ -31,10 +31,25 @@ GpuPool::GpuPool(const DeviceRequest& request, bool takes_all, JobListener& list
     listener.device_chosen({true, gpu.started->backend().description(), ""});
 }
 
-GpuPool::GpuPool(const DeviceRequest& request, OnDemand on_demand, JobListener& listener)
-    : request_(request), listener_(listener), is_on_demand_(true) {
-  request_.gpu_memory = ceil_div(request.gpu_memory, on_demand.scenes_at_once);
+GpuPool::GpuPool(const DeviceRequest& request, OnDemand /*tag*/, JobListener& listener)
+    : request_(request), listener_(listener), may_start_on_demand_(true) {
   listener.device_chosen({false, "CPU", "a GPU starts only for a scene that is worth it"});
+}
+
+GpuPool::Gpu& GpuPool::start_on_demand() {
+  const std::lock_guard starting(starting_);
+  if (!gpus_.empty()) return gpus_.front();
+  std::shared_ptr<StartedGpu> started;
+  try {
+    started = lease_gpu(request_.gpu, {request_.gpu_memory});
+  } catch (const DeviceError&) {
+    may_start_on_demand_ = false;
+    throw;
+  }
+  listener_.device_chosen({true, started->backend().description(), ""});
+  const std::lock_guard lock(mutex_);
+  may_start_on_demand_ = false;
+  return gpus_.emplace_back(Gpu{std::move(started)});
 }
 
 std::vector<std::string> GpuPool::start(bool takes_all) {
@@ -79,11 +94,21 @@ GpuPool::Lease::~Lease() {
   if (gpu_ != nullptr) --gpu_->scenes;
 }
 
-DeviceRequest GpuPool::Lease::request() const {
-  if (gpu_ == nullptr) return pool_.is_on_demand_ ? pool_.request_ : DeviceRequest{Kind::kCpu};
+DeviceRequest GpuPool::Lease::request() {
   DeviceRequest request = pool_.request_;
-  request.gpu = gpu_->started->number();
-  request.started = gpu_->started;
+  if (gpu_ != nullptr) {
+    request.gpu = gpu_->started->number();
+    request.started = gpu_->started;
+    return request;
+  }
+  if (!pool_.may_start_on_demand_) return {Kind::kCpu};
+  request.lease = [this] {
+    Gpu& gpu = pool_.start_on_demand();
+    const std::lock_guard lock(pool_.mutex_);
+    gpu_ = &gpu;
+    ++gpu.scenes;
+    return gpu.started;
+  };
   return request;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -26,7 +27,7 @@ class GpuPool {
     Lease& operator=(const Lease&) = delete;
     ~Lease();
 
-    [[nodiscard]] DeviceRequest request() const;
+    [[nodiscard]] DeviceRequest request();
 
     // For a scene that its GPU did not finish. Tells a GPU that is broken from one that the scene
     // was too much for, and gives a broken one no more scenes.
@@ -41,22 +42,23 @@ class GpuPool {
   // none starts. `listener` must take calls from any thread.
   GpuPool(const DeviceRequest& request, bool takes_all, JobListener& listener);
 
-  // Starts none. Each scene weighs its own work, as a single job does, and may then start the
-  // request's GPU with its share of the memory.
-  struct OnDemand {
-    size_t scenes_at_once;
-  };
-  GpuPool(const DeviceRequest& request, OnDemand on_demand, JobListener& listener);
+  // Starts none yet. Each scene weighs its own work, as a single job does, until one starts the
+  // request's GPU. The later scenes then share that.
+  struct OnDemand {};
+  GpuPool(const DeviceRequest& request, OnDemand /*tag*/, JobListener& listener);
 
   [[nodiscard]] size_t size() const { return gpus_.size(); }
 
  private:
   // Returns why each that is left out did not start.
   std::vector<std::string> start(bool takes_all);
+  // Throws DeviceError if it cannot.
+  Gpu& start_on_demand();
 
   DeviceRequest request_;
   JobListener& listener_;
-  bool is_on_demand_ = false;
+  std::atomic<bool> may_start_on_demand_ = false;
+  std::mutex starting_;
   std::deque<Gpu> gpus_;
   std::mutex mutex_;
 };

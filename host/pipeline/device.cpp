@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/error.hpp"
+#include "core/parallel.hpp"
 #include "cpu/backend.hpp"
 #include "pipeline/device_cost.hpp"
 #include "pipeline/started_gpu.hpp"
@@ -49,7 +50,7 @@ Device::Device(const DeviceRequest& request, const Workload& workload, const cpu
     adopt(start(request, workload, kernels));
   } else if (request.kind != Kind::kAuto ||
              (workload.tasks.any() &&
-              is_worth_starting_gpu(request.gpu, seconds_saved_by_gpu(workload)))) {
+              is_worth_starting_gpu(request.gpu, seconds_saved_by_gpu(workload, thread_count())))) {
     start_in_background();
   } else if (workload.voxelizes()) {
     may_start_for_voxels_ = true;
@@ -62,7 +63,8 @@ Device::Start Device::start(const DeviceRequest& request, const Workload& worklo
                             const cpu::Kernels& kernels) {
   Start made{request.started, ""};
   try {
-    if (!made.gpu) made.gpu = lease_gpu(request.gpu, {request.gpu_memory});
+    if (!made.gpu)
+      made.gpu = request.lease ? request.lease() : lease_gpu(request.gpu, {request.gpu_memory});
     if (request.kind != Kind::kCuda) made.gpu->prove(workload, kernels);
   } catch (const DeviceError& error) {
     made.failure = error.what();
@@ -84,7 +86,8 @@ void Device::adopt(Start start) {
 
 void Device::weigh_voxels(SplatView splats, const VoxelOptions& options) {
   if (!may_start_for_voxels_) return;
-  if (is_worth_starting_gpu(request_.gpu, seconds_saved_on_voxels(splats.host, options))) {
+  if (is_worth_starting_gpu(request_.gpu,
+                            seconds_saved_on_voxels(splats.host, options, thread_count()))) {
     may_start_for_voxels_ = false;
     start_in_background();
   } else if (!has_announced_cpu_) {

@@ -29,6 +29,8 @@ struct DeviceRequest {
   uint64_t gpu_memory = 0;  // in bytes; 0 for what is free
   // That GPU, if the caller has leased it already. Jobs that run at once may share it.
   std::shared_ptr<StartedGpu> started = nullptr;
+  // Or how to lease it once the job wants it, if the caller has a way of its own.
+  std::function<std::shared_ptr<StartedGpu>()> lease = nullptr;
   std::string subject = {};  // such as "the arrays: ", to start a message about the GPU
 };
 

@@ -7,7 +7,6 @@
 #include <cstdlib>
 
 #include "core/exp_log.hpp"
-#include "core/parallel.hpp"
 #include "pipeline/started_gpu.hpp"
 
 namespace splatkiln {
@@ -45,13 +44,13 @@ double voxel_seconds_per_splat(double blocks, VoxelModel model) {
          (model == VoxelModel::kWatertight ? kWatertightFactor : 1);
 }
 
-double on_all_threads(double seconds_per_splat, uint64_t splats) {
-  return seconds_per_splat * static_cast<double>(splats) / static_cast<double>(thread_count());
+double on_all_threads(double seconds_per_splat, uint64_t splats, size_t threads) {
+  return seconds_per_splat * static_cast<double>(splats) / static_cast<double>(threads);
 }
 
 }  // namespace
 
-double seconds_saved_by_gpu(const Workload& workload) {
+double seconds_saved_by_gpu(const Workload& workload, size_t threads) {
   const auto& tasks = workload.tasks;
   double seconds = 0;
   if (tasks[Workload::kMortonOrder]) seconds += kSavedShareOfCompressing * kMortonSecondsPerSplat;
@@ -62,17 +61,19 @@ double seconds_saved_by_gpu(const Workload& workload) {
                                                           ? VoxelModel::kStandard
                                                           : VoxelModel::kWatertight);
   }
-  return on_all_threads(seconds, workload.splats);
+  return on_all_threads(seconds, workload.splats, threads);
 }
 
-double seconds_saved_on_voxels(std::span<const Splat> splats, const VoxelOptions& options) {
+double seconds_saved_on_voxels(std::span<const Splat> splats, const VoxelOptions& options,
+                               size_t threads) {
   const size_t samples = std::min(splats.size(), kSamples);
   double mean_blocks = 0;
   for (size_t i = 0; i < samples; ++i) {
     mean_blocks += blocks_visited(splats[i * splats.size() / samples], options.size) /
                    static_cast<double>(samples);
   }
-  return on_all_threads(voxel_seconds_per_splat(mean_blocks, options.model), splats.size());
+  return on_all_threads(voxel_seconds_per_splat(mean_blocks, options.model), splats.size(),
+                        threads);
 }
 
 bool is_worth_starting_gpu(int number, double seconds_saved) {

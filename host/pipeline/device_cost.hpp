@@ -9,10 +9,11 @@
 namespace splatkiln {
 
 // From the number of splats alone, so for voxels it is the least that they would save.
-double seconds_saved_by_gpu(const Workload& workload);
+double seconds_saved_by_gpu(const Workload& workload, size_t threads);
 
 // From the sizes of a sample of the splats.
-double seconds_saved_on_voxels(std::span<const Splat> splats, const VoxelOptions& options);
+double seconds_saved_on_voxels(std::span<const Splat> splats, const VoxelOptions& options,
+                               size_t threads);
 
 // A start costs next to nothing if this process has made one before. Throws an Error if
 // SPLATKILN_GPU_START_SECONDS, which replaces the usual cost, is no number.

@@ -100,6 +100,7 @@ std::vector<Scene> JobRun::read_each() {
       throw Error(input.path +
                   ": it has no usable splats; loosen its filters, or export the scene again");
   }
+  device.wait(clock);
   return scenes;
 }
 

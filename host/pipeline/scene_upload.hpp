@@ -11,13 +11,15 @@ class SceneUpload {
   SceneUpload(Device& device, size_t most_splats, Progress& progress)
       : device_(device), most_splats_(most_splats), progress_(progress) {}
 
-  // The splats so far. It never waits for the GPU to start.
+  // The splats so far. It never waits for the GPU to start, nor for another job's stage.
   void offer(std::span<const Splat> splats);
 
   // Null if there is no GPU, or no room on it.
   std::unique_ptr<DeviceSplats> finish(std::span<const Splat> splats);
 
  private:
+  void send(cuda::GpuBackend& gpu, std::span<const Splat> splats);
+
   Device& device_;
   size_t most_splats_;
   Progress& progress_;

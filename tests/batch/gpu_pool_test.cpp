@@ -19,9 +19,11 @@ class BatchOnGpus : public OnStandIn {
       request.sources.push_back(
           save(std::to_string(i) + ".ply", PlyTable(random_splats(300, i, 0.2), 9).bytes()));
     }
-    request.read_flags = [](const std::vector<std::string>& /*flags*/) {
+    request.read_flags = [this](const std::vector<std::string>& /*flags*/) {
       Job job;
       job.inputs.resize(1);
+      job.threads = threads;
+      job.voxels.size = voxel_size;
       return batch::Settings{job, {"compressed.ply", "voxel.json"}, {}};
     };
   }
@@ -32,6 +34,7 @@ class BatchOnGpus : public OnStandIn {
     request.out = path("out");
     std::filesystem::remove_all(request.out);
     devices.clear();
+    warnings = 0;
     std::map<std::string, std::string> files;
     const auto take = [&](const batch::Result& result, size_t ended, size_t /*total*/) {
       EXPECT_EQ(result.status, Status::kDone) << result.error;
@@ -39,6 +42,7 @@ class BatchOnGpus : public OnStandIn {
       devices.insert(gpu == std::string::npos ? "cpu" : result.report.substr(gpu + 9, 1));
       for (const auto& output : result.outputs)
         files[result.name] += load("out/" + result.name + output.first);
+      warnings += result.warnings.size();
       after(ended);
     };
     JobListener unheard;
@@ -48,6 +52,9 @@ class BatchOnGpus : public OnStandIn {
     return bytes;
   }
 
+  size_t warnings = 0;
+  int threads = 0;
+  double voxel_size = 0.05;
   batch::Request request;
   std::set<std::string> devices;
   std::function<void(size_t ended)> after = [](size_t /*ended*/) {};
@@ -71,6 +78,34 @@ TEST_F(BatchOnGpus, StartsNoneForScenesThatAreNotWorthIt) {
   run(Kind::kAuto);
   EXPECT_THAT(devices, ElementsAre("cpu"));
   EXPECT_EQ(machine().calls, 0);
+}
+
+TEST_F(BatchOnGpus, WeighsAllScenesTogetherAtTheirThreads) {
+  // The files' sizes suggest about 3 ms for one thread, and no scene takes 1 ms.
+  set_gpu_start_seconds("0.002");
+  threads = 4;
+  run(Kind::kAuto);
+  EXPECT_THAT(devices, ElementsAre("cpu"));
+  threads = 1;
+  run(Kind::kAuto);
+  EXPECT_THAT(devices, ElementsAre("0", "1", "2"));
+}
+
+TEST_F(BatchOnGpus, SharesAGpuThatASceneHasStartedAndRetiresIt) {
+  // Only a look at the splats shows how much work they are.
+  set_gpu_start_seconds("0.004");
+  threads = 1;
+  voxel_size = 0.003;
+  const std::string expected = run(Kind::kCpu);
+  EXPECT_TRUE(same_bytes(run(Kind::kAuto), expected));
+  EXPECT_THAT(devices, testing::Contains("0"));
+
+  reset_stand_in();
+  machine().spoils_downloads = true;
+  EXPECT_TRUE(same_bytes(run(Kind::kAuto), expected));
+  EXPECT_THAT(devices, ElementsAre("cpu"));
+  // Only the scenes that were running when it failed have tried it.
+  EXPECT_LE(warnings, 2);
 }
 
 TEST_F(BatchOnGpus, GoesOnWithoutOnesThatGiveWrongResults) {

@@ -88,6 +88,22 @@ TEST_F(HostCuda, GivesUpItsCopyForAStageThatNeedsTheMemory) {
   EXPECT_EQ(machine().allocated_bytes, 0);
 }
 
+TEST_F(HostCuda, CountsWhatItsPoolHasKeptAsFree) {
+  constexpr uint64_t kFree = 64'000'000;
+  // A quarter of the budget, which is seven eighths of what is free.
+  constexpr size_t kMostSplats = kFree / 8 * 7 / 4 / sizeof(Splat);
+  machine().taken_by_others = machine().memory_bytes - kFree;
+  const auto backend = cuda::make_backend(0, {});
+  // The pool keeps little beside what is free, and then much.
+  for (const size_t splats : {kMostSplats / 4, kMostSplats, kMostSplats}) {
+    EXPECT_NE(backend->reserve(splats), nullptr);
+    EXPECT_EQ(backend->reserve(kMostSplats + 1), nullptr);
+    backend->end_job();
+    EXPECT_GT(machine().pooled_bytes, 0);
+    backend->begin_job({});
+  }
+}
+
 TEST_F(HostCuda, WorksWithoutMemoryPools) {
   const Splats splats = random_splats(500, 1);
   const Octree expected = run_every_stage(*cuda::make_backend(0, {}), splats, unheard);

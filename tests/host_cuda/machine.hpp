@@ -17,6 +17,7 @@ struct Machine {
   bool has_pools = true;
   bool spoils_downloads = false;  // a bit of each that holds more than a few counts
   uint64_t memory_bytes = uint64_t{8} << 30;
+  uint64_t taken_by_others = 0;  // as far as cudaMemGetInfo tells
   // The call with this number fails, and with `stays_broken` so do all after it.
   uint64_t failing_call = std::numeric_limits<uint64_t>::max();
   bool stays_broken = false;
@@ -25,6 +26,7 @@ struct Machine {
   // Counted here, apart from the back end's own books.
   uint64_t calls = 0;
   uint64_t allocated_bytes = 0;
+  uint64_t pooled_bytes = 0;  // freed or not
   uint64_t peak_bytes = 0;
   int64_t open_handles = 0;  // streams, pools, events and pinned buffers
   uint64_t opened_handles = 0;

@@ -130,6 +130,8 @@ cudaError_t allocate(void** memory, size_t bytes) {
   if (next_call_fails()) return cudaErrorUnknown;
   *memory = state().device.add(bytes);
   machine().allocated_bytes += bytes;
+  if (machine().has_pools)
+    machine().pooled_bytes = std::max(machine().pooled_bytes, machine().allocated_bytes);
   machine().peak_bytes = std::max(machine().peak_bytes, machine().allocated_bytes);
   return cudaSuccess;
 }
@@ -223,7 +225,8 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return call([&] {
     *total_bytes = machine().memory_bytes;
-    *free_bytes = machine().memory_bytes - machine().allocated_bytes;
+    *free_bytes = machine().memory_bytes - machine().taken_by_others -
+                  std::max(machine().allocated_bytes, machine().pooled_bytes);
   });
 }
 
@@ -246,11 +249,14 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, int /*attribute*/, v
   return call([] {});
 }
 
-cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, size_t /*bytes*/) {
-  return call([] {});
+cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, size_t bytes) {
+  return call([&] { machine().pooled_bytes = std::min(machine().pooled_bytes, bytes); });
 }
 
-cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) { return host_cuda::close_handle(pool); }
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t pool) {
+  machine().pooled_bytes = 0;
+  return host_cuda::close_handle(pool);
+}
 
 cudaError_t cudaMallocFromPoolAsync(void** memory, size_t bytes, cudaMemPool_t /*pool*/,
                                     cudaStream_t stream) {

@@ -128,6 +128,16 @@ TEST_F(Devices, SayWhyThereIsNoGpu) {
               AllOf(HasSubstr("no CUDA-capable device"), HasSubstr("--device cpu")));
 }
 
+TEST_F(Devices, ThatAreDemandedAreMissedByEveryKindOfJob) {
+  machine().gpus = 0;
+  job.outputs = {};
+  for (const Job::Kind kind : {Job::Kind::kInspect, Job::Kind::kCompare}) {
+    job.kind = kind;
+    if (kind == Job::Kind::kCompare) job.inputs.push_back(job.inputs[0]);
+    EXPECT_THAT(error_of([&] { run(Kind::kCuda); }), HasSubstr("no CUDA-capable device"));
+  }
+}
+
 TEST_F(Devices, FinishOnTheCpuWhereverTheGpuFails) {
   run(Kind::kAuto);
   const std::string expected = written();
@@ -149,7 +159,8 @@ TEST_F(Devices, FinishOnTheCpuWhereverTheGpuFails) {
 TEST_F(Devices, FinishOnTheCpuWhenTheGpuRunsOut) {
   job.device.gpu_memory = 10'000;
   EXPECT_THAT(run(Kind::kAuto).warnings, ElementsAre(HasSubstr("GPU memory")));
-  EXPECT_THAT(error_of([&] { run(Kind::kCuda); }), HasSubstr("GPU memory"));
+  EXPECT_THAT(error_of([&] { run(Kind::kCuda); }),
+              HasSubstr("GPU memory it may use (raise --gpu-memory)"));
   job.strict = true;
   EXPECT_THAT(error_of([&] { run(Kind::kAuto); }), HasSubstr("--strict"));
 }
