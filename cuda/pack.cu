@@ -23,7 +23,7 @@ __device__ float extreme_of(const float* values, unsigned count, bool greatest) 
 }
 
 // An uploaded splat is read in parts, by neighbouring threads, so that a warp asks for a few whole
-// splats at a time and not for a scrap of 32.
+// splats at a time, and not for 8 bytes from each of 32 distant ones.
 struct alignas(8) SplatPart {
   std::array<float, 2> floats;
 };

@@ -6,8 +6,8 @@
 namespace splatkiln::cuda {
 
 // Follows the rasterizer, and throws LimitError once it is clear that the format cannot hold the
-// result. The CPU's estimate can tell that early, but takes longer than most whole jobs on a GPU,
-// so it is asked only when the descent looks too wide.
+// result. The CPU's estimate can tell that early, but must first bin all splats on the host, so it
+// is asked only when the descent looks too wide.
 class SizeWatch {
  public:
   SizeWatch(SplatView splats, const VoxelGrid& grid, const VoxelOptions& options)

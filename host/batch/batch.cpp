@@ -32,7 +32,8 @@ uint64_t memory_for(const PlannedScene& scene) {
   return scene.bytes * (is_plain_ply(scene) ? 6 : 32);
 }
 
-// Its own turn also checks the files, and reports a journal that cannot be read.
+// By the journal alone. When the scene runs, its output files are checked too, and a journal that
+// cannot be read is reported.
 bool seems_done(const PlannedScene& scene, const OutFolder& out) {
   try {
     const std::optional<Result> last = Journal::last_in(out.journal(scene.name), scene.name);

@@ -110,7 +110,7 @@ Workload workload_of(const Job& job, uint64_t splats, bool compresses, bool voxe
   if (job.has<MortonOrder>()) workload.add(SplatOrder::kMorton);
   if (job.has<VoxelFilter>()) workload.add(VoxelModel::kStandard);
   if (voxelizes) workload.add(job.voxels.model);
-  // It seals thin walls.
+  // publish also voxelizes thin walls with the watertight model, to seal them.
   if (publishes && !job.sets_voxel_model) workload.add(VoxelModel::kWatertight);
   return workload;
 }

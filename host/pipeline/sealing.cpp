@@ -5,7 +5,7 @@
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
 #include "core/footprint.hpp"
-#include "core/parallel.hpp"
+#include "core/splat_view.hpp"
 
 namespace splatkiln {
 namespace {
@@ -48,11 +48,7 @@ HostArray<Splat> splats_that_leak(std::span<const Splat> splats, const WorldVoxe
            !is_covered(splats[row], static_cast<int>(thinnest - scale.begin()), standard) &&
            !overlap(world_bounds(splats[row]), standard.scene_bounds).empty();
   });
-  HostArray<Splat> leaking(rows.size());
-  parallel_pieces(rows.size(), 8192, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) leaking[i] = splats[rows[i]];
-  });
-  return leaking;
+  return SplatView(splats).pick(rows.span());
 }
 
 // The tree's voxels in the grid around `bounds`, so that all such sets have one shape of tree.
