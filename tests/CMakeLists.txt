@@ -97,3 +97,4 @@ set_tests_properties(cuda_probe_test PROPERTIES SKIP_RETURN_CODE 77)
 
 add_subdirectory(batch)
 add_subdirectory(library)
+add_subdirectory(release)
