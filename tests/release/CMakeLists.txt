@@ -3,8 +3,8 @@
 set(stored ${CMAKE_CURRENT_SOURCE_DIR}/stored)
 
 splatkiln_add_suite(release_test
-  SOURCES bytes_test.cpp json_test.cpp options_test.cpp promises.cpp stored_test.cpp
-          ../end_to_end/program.cpp)
+  SOURCES bytes_test.cpp json_test.cpp options_test.cpp promises.cpp reference_hashes_test.cpp
+          stored_test.cpp ../end_to_end/program.cpp)
 target_compile_definitions(release_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" STORED_FOLDER="${stored}")
 # Its own code only waits for programs.

@@ -1,0 +1,106 @@
+// Holds us to the bytes of splat-transform 3.13.1 where it is not installed: each hash is that of
+// its files. To record a new row, or to check all of them, run it in our place; each row that
+// differs shows its hash:
+//   export SPLATKILN_REFERENCE=$(../shared/scripts/install-peer)
+//   build/release_test --gtest_filter='Reference*'
+// The rows stay clear of the differences in docs/from-splat-transform.md.
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "release/promises.hpp"
+
+namespace splatkiln::test {
+namespace {
+
+class ReferenceHashes : public Promises {
+ protected:
+  struct Recorded {
+    std::string hash;
+    std::string arguments;
+  };
+
+  void SetUp() override {
+    Promises::SetUp();
+    for (int degree = 0; degree <= 3; ++degree)
+      save(fmt::format("sh{}.ply", degree), NoisePly{10U + degree, 700, degree}.bytes());
+    save("one.ply", NoisePly{14, 1, 0}.bytes());
+    save("many.ply", NoisePly{15, 20000, 0}.bytes());
+    save("mip.ply", NoisePly{16, 256, 0, {"heat"}, "comment SplatRenderMode: mip\n"}.bytes());
+    save("broken.ply", NoisePly{17, 260, 1, {}, "", 3}.bytes());
+  }
+
+  void expect_recorded(const std::string& files, const std::vector<Recorded>& table) {
+    const char* program =
+        std::getenv("SPLATKILN_REFERENCE") == nullptr ? "splatkiln" : R"("$SPLATKILN_REFERENCE")";
+    for (const auto& [hash, arguments] : table)
+      expect_written({{files, hash, {fmt::format("{} -q {}", program, arguments)}}});
+  }
+};
+
+TEST_F(ReferenceHashes, OfCompressedPly) {
+  expect_recorded("o.compressed.ply",
+                  {{"bf73b75f394c880b", "sh0.ply o.compressed.ply"},
+                   {"3270068cff086224", "sh1.ply o.compressed.ply"},
+                   {"70ed6cf6fb6058f8", "sh2.ply o.compressed.ply"},
+                   {"38b9237f5aa436ce", "sh3.ply o.compressed.ply"},
+                   {"6e2cef3a4014c5cf", "one.ply o.compressed.ply"},
+                   {"3009031c12e16794", "many.ply o.compressed.ply"},
+                   {"fa93593e812174a0", "mip.ply o.compressed.ply"},
+                   {"c29468b7e496471a", "broken.ply -N o.compressed.ply"},
+                   {"05a49590aa4fb04b", "room.compressed.ply o.compressed.ply"}});
+}
+
+TEST_F(ReferenceHashes, OfPlainPly) {
+  // From PLY to PLY the reference changes the last bits of an opacity, though not of a logit of 0.
+  save("even0.ply", NoisePly{18, 300, 0, {}, "", 0, false}.bytes());
+  save("even3.ply",
+       NoisePly{19, 300, 3, {"heat"}, "comment SplatRenderMode: mip\n", 0, false}.bytes());
+  expect_recorded("o.ply",
+                  {{"43b11598ad06f16f", "even0.ply o.ply"},
+                   {"3b25947b1b91b034", "even3.ply o.ply"},
+                   {"c1f0dab3e3213703", "even3.ply -t 1,0,0 even0.ply o.ply"},
+                   {"a0e62876facf0a41", "room.compressed.ply o.ply"},
+                   {"e607f7d7f14e48b7", "room.compressed.ply o.ply --ply-inria"},
+                   {"f6c8aafad7675961", "room.compressed.ply -t 1,2,3 -s 0.5 -H 0 -m o.ply"}});
+}
+
+TEST_F(ReferenceHashes, OfMerges) {
+  expect_recorded(
+      "o.compressed.ply",
+      {{"2c8e040342b52bef", "sh3.ply sh0.ply o.compressed.ply"},
+       {"1f7d454cd692a55b",
+        "sh1.ply -t 2,0,0 room.compressed.ply -s 0.5 one.ply o.compressed.ply -t 0,1,0"}});
+}
+
+TEST_F(ReferenceHashes, AfterActions) {
+  expect_recorded(
+      "o.compressed.ply",
+      {{"d92705ba25837b78", "sh3.ply -t 0.5,-1,2 -s 1.7 -H 2 o.compressed.ply"},
+       {"dd388c684e72da84", "sh0.ply -r 10,20,30 -t 1,0,0 -r -90,0,0 o.compressed.ply"},
+       {"0a348c0fb237091d", "sh3.ply -r 0,90,0 o.compressed.ply"},
+       {"ac2e0b149721cae8",
+        "sh2.ply -B -0.6,,-0.7,0.8,0.5, -s 2 -S 0.1,0.2,0.3,1.5 o.compressed.ply -H 1"},
+       {"d1cbb5996b977623",
+        "sh1.ply -V opacity,gt,0.3 -V scale_0,lt,0.1 -V f_dc_1_raw,gte,-1 -m o.compressed.ply"},
+       {"02685e1ecc003142",
+        "sh0.ply -r 0,45,0 -V x,lte,0.2 -V rot_1,gt,-0.5 o.compressed.ply -s 0.3"},
+       {"e2bf4ce27f09b549", "sh1.ply -F 0.1,0.9,0.2 o.compressed.ply"},
+       {"a7601f0faf318705", "sh0.ply -C 0.1,0.8 --seed-pos 0.5,0.5,-0.5 o.compressed.ply"}});
+}
+
+TEST_F(ReferenceHashes, OfVoxels) {
+  expect_recorded(
+      "o.voxel.bin",
+      {{"4c7c0de9dab1c5e6", "sh0.ply o.voxel.json"},
+       {"1256bd91f7ff4e24", "sh1.ply -r 0,30,0 o.voxel.json --voxel-size 0.1 --voxel-opacity 0.5"},
+       {"1fc2f301c481512e", "room.compressed.ply o.voxel.json --voxel-size 0.25"},
+       {"397b88452293f1b7",
+        "room.compressed.ply o.voxel.json --voxel-size 0.25 --voxel-floor-fill"},
+       {"03d45bb8d7d545b5",
+        "room.compressed.ply o.voxel.json --voxel-size 0.25 --voxel-external-fill --voxel-carve "
+        "--seed-pos -1,2,0"}});
+}
+
+}  // namespace
+}  // namespace splatkiln::test
