@@ -34,12 +34,6 @@ struct BorrowedSplats {
   uint64_t clipped = 0;  // valid, with a coefficient beyond kFarBeyondShLimit
 };
 
-// An array lies in other memory than was said. The message starts with its name.
-class MisplacedArray : public Error {
- public:
-  using Error::Error;
-};
-
 // What a job may use of a GPU.
 struct JobLimits {
   uint64_t memory_budget = 0;  // in bytes; 0 for nearly all that is free
@@ -64,7 +58,8 @@ class GpuBackend : public Backend {
   // the host, a slab at a time.
   virtual std::unique_ptr<UploadedSplats> reserve(size_t splats) = 0;
 
-  // The arrays hold the GPU's addresses, each with `first` at 0.
+  // The arrays hold the GPU's addresses, each with `first` at 0. Throws a UsageError if one
+  // lies in other memory.
   virtual BorrowedSplats borrow(const StridedSplats<const float*>& arrays, Progress& progress) = 0;
   // Fills the scene's splats and sh_floats, with the broken ones.
   virtual void copy_to_host(const StridedSplats<const float*>& arrays, Scene& scene,

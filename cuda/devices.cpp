@@ -43,7 +43,8 @@ std::vector<Gpu> find_gpus() {
 Gpu find_gpu(int number) {
   const int count = count_gpus();
   if (number >= 0 && number < count) return properties_of(number);
-  throw DeviceError(fmt::format("there is no such GPU among the {} that --list-gpus shows", count));
+  throw DeviceError(
+      fmt::format("there is no such GPU: this machine has {}, numbered from 0", count));
 }
 
 }  // namespace splatkiln::cuda

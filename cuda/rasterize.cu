@@ -150,8 +150,8 @@ class BoxRasterizer {
       halves[1].min[axis] = halves[0].max[axis] + 1;
     }
     if (halves[0].empty()) {
-      throw DeviceError(
-          "the splats that reach one block need more GPU memory than the job may use");
+      throw DeviceError("the splats that reach one block need more GPU memory than the job may use",
+                        code::kOutOfMemory);
     }
     return halves;
   }

@@ -7,6 +7,7 @@
 
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "core/text.hpp"
 #include "cuda/tuning.hpp"
 
 namespace splatkiln::cuda {
@@ -169,9 +170,10 @@ bool Runtime::holds(const void* address) const {
 void* Runtime::allocate(size_t bytes) {
   if (bytes == 0) return nullptr;
   if (bytes > available_bytes()) {
-    throw OutOfGpuMemory(fmt::format(
-        "the job needs more than the {:.3g} MB of GPU memory it may use{}",
-        static_cast<double>(budget_) / 1e6, is_callers_budget_ ? " (raise --gpu-memory)" : ""));
+    throw OutOfGpuMemory(
+        phrase("the job needs more than the {:.3g} MB of GPU memory it may use{}",
+               static_cast<double>(budget_) / 1e6,
+               is_callers_budget_ ? phrase(" (raise {})", setting::kGpuMemory) : ""));
   }
   void* memory = nullptr;
   is_idle_ = false;

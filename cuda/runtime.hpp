@@ -16,7 +16,7 @@ namespace splatkiln::cuda {
 // The budget or the GPU's memory is used up.
 class OutOfGpuMemory : public DeviceError {
  public:
-  using DeviceError::DeviceError;
+  explicit OutOfGpuMemory(const Phrase& cause) : DeviceError(cause, code::kOutOfMemory) {}
 };
 
 // Throws DeviceError. `action` completes "while ...".

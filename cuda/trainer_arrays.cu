@@ -120,8 +120,8 @@ DeviceArrays checked_arrays(const Stream& stream, int gpu,
     }
     const auto span = stream.borrow(array.values + lowest, width == 0 ? 0 : highest - lowest + 1);
     if (span) return StridedArray<DeviceSpan<const float>>{*span, -lowest, array.strides};
-    throw MisplacedArray(std::string(name) + ": it doesn't lie in the memory of GPU " +
-                         std::to_string(gpu) + "; put all arrays there, and check the strides");
+    throw UsageError(std::string(name) + ": it doesn't lie in the memory of GPU " +
+                     std::to_string(gpu) + "; put all arrays there, and check the strides");
   };
   return {one("means", given.means, 3, 1),
           one("scales", given.scales, 3, 1),

@@ -37,14 +37,12 @@ install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completi
         RENAME splatkiln)
 
 add_custom_command(
-  OUTPUT splatkiln.1
-  COMMAND splatkiln --help > help.txt
-  COMMAND awk -v version=${PROJECT_VERSION} -f ${CMAKE_CURRENT_SOURCE_DIR}/man_page.awk help.txt
-          > splatkiln.1
-  DEPENDS splatkiln man_page.awk
+  OUTPUT man1/splatkiln.1
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make-man-pages $<TARGET_FILE:splatkiln> ${PROJECT_VERSION} man1
+  DEPENDS splatkiln make-man-pages man_page.awk
   VERBATIM)
-add_custom_target(splatkiln_man_page ALL DEPENDS splatkiln.1)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/splatkiln.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+add_custom_target(splatkiln_man_page ALL DEPENDS man1/splatkiln.1)
+install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
 # All that installing needs, without the tests.
 add_custom_target(installable DEPENDS splatkiln_library splatkiln_man_page)
 

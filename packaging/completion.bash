@@ -2,18 +2,17 @@
 # Completes splatkiln's subcommands, options and their words. It learns them from --help.
 
 _splatkiln() {
-  local program=$1 word=$2 before=$3 help words
-  help=$("${program/#\~/$HOME}" --help 2>/dev/null) || return
+  local program=${1/#\~/$HOME} word=$2 before=$3 first=${COMP_WORDS[1]:-} help own subcommands words
+  help=$("$program" --help 2>/dev/null) || return
+  subcommands=$(sed -n '/^Subcommands/,/^$/s/^  \([a-z]\+\) .*/\1/p' <<<"$help")
+  own=$help
+  if grep -qxF -- "$first" <<<"$subcommands"; then own=$("$program" "$first" --help); fi
   if [[ $word == -* ]]; then
-    words=$(grep -oE -- '--[a-z][a-z0-9-]*' <<<"$help" | sort -u)
-  elif [[ $before == --device ]]; then
-    words="auto cpu cuda"
-  elif [[ $before == --voxel-model ]]; then
-    words="standard watertight"
-  elif [[ $before == --* && $help =~ "$before "\[?([a-z]+(\|[a-z]+)+) ]]; then
+    words=$(grep -oE -- '--[a-z][a-z0-9-]*' <<<"$own" | sort -u)
+  elif [[ $before == --* && $own$help =~ "$before "\[?([a-z]+(\|[a-z]+)+) ]]; then
     words=${BASH_REMATCH[1]//|/ }
   elif ((COMP_CWORD == 1)); then
-    words=$(sed -n 's/^  splatkiln \([a-z]\+\).*/\1/p' <<<"$help" | sort -u)
+    words=$subcommands
   fi
   mapfile -t COMPREPLY < <(compgen -W "${words:-}" -- "$word")
   # The first word may also be a scene. Later, bash offers files where nothing else fits.

@@ -1,4 +1,4 @@
-# Turns the text of splatkiln --help into a man page, so that the two cannot differ.
+# Turns the text of a --help into the man page `name`, so that the two cannot differ.
 
 function roff(text) {
   gsub(/\\/, "\\e", text)
@@ -7,48 +7,37 @@ function roff(text) {
 }
 
 NR == 1 {
-  print ".TH SPLATKILN 1 \"\" \"splatkiln " version "\" \"User Commands\""
+  print ".TH " toupper(name) " 1 \"\" \"splatkiln " version "\" \"User Commands\""
   print ".nh\n.ad l\n.SH NAME"
   sub(/\.$/, "")
-  print "splatkiln \\- " tolower(substr($0, 1, 1)) substr($0, 2)
+  print name " \\- " tolower(substr($0, 1, 1)) substr($0, 2)
   next
 }
 
-/^Usage:$/ { print ".SH SYNOPSIS"; section = "synopsis"; next }
-/^Examples?:$/ { print ".SH EXAMPLES"; next }
+/^[A-Za-z]+:$/ {
+  print ".SH " (sections++ ? toupper(substr($0, 1, length($0) - 1)) : "SYNOPSIS")
+  ends_usage = $0 == "Usage:"
+  next
+}
 
 /^$/ {
-  if (section == "synopsis") { print ".SH DESCRIPTION"; section = "description" }
-  in_paragraph = 0
+  if (ends_usage) print ".SH DESCRIPTION"
+  in_paragraph = ends_usage = 0
   next
 }
 
-/^Options:$/ { print ".SH OPTIONS"; next }
+/^  splatkiln / { print ".br\n\\fBsplatkiln\\fR " roff(substr($0, 13)); next }
 
-/^ +splatkiln / {
-  sub(/^ +splatkiln /, "")
-  print ".br\n\\fBsplatkiln\\fR " roff($0)
-  next
-}
-
-# An option or a file name, and what it means. After a long option there is only one space, and
-# its value is told from the meaning by not being a plain word.
-/^ +-/ || /^  [^ ]/ {
+# An option, a subcommand or a file name, and after two spaces what it means.
+/^(      -|  [^ ])/ {
   sub(/^ +/, "")
-  if (match($0, /  /)) {
-    term = substr($0, 1, RSTART - 1)
-  } else {
-    match($0, /^(-., )?[^ ]+( [^ ]*[^a-z ][^ ]*)?/)
-    term = substr($0, 1, RLENGTH)
-  }
-  meaning = substr($0, length(term) + 1)
-  sub(/^ +/, "", meaning)
-  print ".TP\n\\fB" roff(term) "\\fR\n" roff(meaning)
+  match($0, /  +/)
+  print ".TP\n\\fB" roff(substr($0, 1, RSTART - 1)) "\\fR\n" roff(substr($0, RSTART + RLENGTH))
   in_paragraph = 0
   next
 }
 
-# An option's second line.
+# Its second line.
 /^ / { sub(/^ +/, ""); print roff($0); next }
 
 {
@@ -58,6 +47,6 @@ NR == 1 {
 }
 
 END {
-  print ".SH SEE ALSO\nThe manual, in"
+  print ".SH SEE ALSO\nA page for each subcommand, such as\n.BR splatkiln\\-publish (1).\nThe manual, in"
   print ".I share/doc/splatkiln\nbeside the program's\n.I bin\nfolder."
 }

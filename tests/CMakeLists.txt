@@ -1,7 +1,5 @@
 find_package(GTest REQUIRED)
-if(SPLATKILN_UNITY_TESTS)
-  set(CMAKE_UNITY_BUILD ON)
-endif()
+set(CMAKE_UNITY_BUILD ${SPLATKILN_UNITY_TESTS})
 add_subdirectory(host_cuda)
 # The CUDA back end that can run here.
 if(TARGET splatkiln_host_cuda)
@@ -51,8 +49,8 @@ endif()
 
 splatkiln_add_suite(reader_test
   SOURCES formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
-          formats/sog_source_test.cpp formats/stored_files_test.cpp pipeline/load_scene_test.cpp
-  LIBRARIES splatkiln_loading)
+          formats/sog_source_test.cpp formats/stored_files_test.cpp operations/load_scene_test.cpp
+  LIBRARIES splatkiln_operations ${runnable_cuda})
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/compare_test.cpp analysis/demo_test.cpp analysis/dense_part_test.cpp
@@ -61,7 +59,7 @@ splatkiln_add_suite(unit_test
           collision/mesh_test.cpp collision/queries_test.cpp collision/walk_test.cpp
           core/arithmetic_test.cpp core/octree_test.cpp core/watertight_test.cpp
           core/system_limits_test.cpp edit/transform_test.cpp formats/output_set_test.cpp
-          pipeline/actions_test.cpp pipeline/job_test.cpp
+          operations/actions_test.cpp operations/job_test.cpp
   LIBRARIES splatkiln_cli ${runnable_cuda})
 
 splatkiln_add_suite(end_to_end_test
@@ -86,7 +84,7 @@ add_dependencies(end_to_end_test splatkiln kill_at_rename noisy_driver)
 
 if(TARGET splatkiln_host_cuda)
   target_sources(backend_test PRIVATE cuda/runtime_test.cpp)
-  target_sources(unit_test PRIVATE pipeline/device_test.cpp)
+  target_sources(unit_test PRIVATE operations/device_test.cpp)
   add_executable(splatkiln_on_host_cuda ../host/cli/main.cpp)
   target_link_libraries(splatkiln_on_host_cuda PRIVATE splatkiln_cli splatkiln_host_cuda)
   add_dependencies(end_to_end_test splatkiln_on_host_cuda)

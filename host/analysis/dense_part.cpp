@@ -141,7 +141,7 @@ DensePart find_dense_part(std::span<const Splat> splats) {
     return std::pair(overlap(part.box, {at, at}).empty(),
                      std::hypot(at[0] - middle[0], at[1] - middle[1], at[2] - middle[2]));
   };
-  part.heart =
+  part.middle =
       std::min_element(samples.begin(), samples.end(), [&](const Sample& a, const Sample& b) {
         return remoteness(a) < remoteness(b);
       })->centre;

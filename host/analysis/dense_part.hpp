@@ -9,7 +9,7 @@ namespace splatkiln {
 // Where a scene's splats crowd, without its sky and floaters. In the world frame.
 struct DensePart {
   Box<double> box;
-  Double3 heart;  // the centre of a splat near the middle of the crowd
+  Double3 middle;  // the centre of a splat near the middle of the crowd
 };
 
 // `splats` must not be empty.

@@ -1,10 +1,9 @@
 # The public API over the layers. The tests link it with the host's CUDA too.
-add_library(splatkiln_api OBJECT arguments.cpp call.cpp contents.cpp files.cpp scene.cpp
-            scene_outputs.cpp voxels.cpp wording.cpp)
+add_library(splatkiln_api OBJECT arguments.cpp call.cpp files.cpp scene.cpp scene_outputs.cpp voxels.cpp)
 splatkiln_expose_folder(splatkiln_api PRIVATE)
 target_include_directories(splatkiln_api PUBLIC ../include)
 target_compile_definitions(splatkiln_api PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)
-target_link_libraries(splatkiln_api PRIVATE splatkiln_pipeline splatkiln_cuda_api TBB::tbb)
+target_link_libraries(splatkiln_api PRIVATE splatkiln_operations)
 
 add_library(splatkiln_library SHARED)
 add_library(splatkiln::splatkiln ALIAS splatkiln_library)

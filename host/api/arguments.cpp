@@ -5,40 +5,10 @@
 
 #include <cmath>
 
-#include "core/splat.hpp"
-#include "core/voxel_grid.hpp"
+#include "edit/scene_source.hpp"
 
 namespace splatkiln::api {
-
-void refuse_argument(std::string_view name, std::string_view reason) {
-  throw v1::ArgumentError(fmt::format("{}: {}", name, reason));
-}
-
-void check_number(std::string_view name, double value, bool is_valid, std::string_view expected) {
-  if (!is_valid) refuse_argument(name, fmt::format("it cannot be {}; give {}", value, expected));
-}
-
-void check_vector(std::string_view name, const v1::Vector& vector) {
-  // Beyond this, squares of distances would overflow.
-  constexpr double kGreatest = 1e30;
-  for (const double number : vector) {
-    if (std::abs(number) <= kGreatest) continue;
-    refuse_argument(name, fmt::format("it cannot be ({}); give three numbers within 1e30",
-                                      fmt::join(vector, ", ")));
-  }
-}
-
-void check_voxel_values(double size, double opacity) {
-  check_number("size", size, size >= kSmallestVoxelSize && size <= kLargestVoxelSize,
-               "a length above 0, such as 0.05");
-  check_number("opacity", opacity, opacity >= 0 && opacity <= 1, "a number from 0 to 1");
-}
-
-void check_control(const v1::Control& control) {
-  own_enum<v1::Device>("device", control.device, v1::Device::kCuda);
-  check_number("gpu", control.gpu.value_or(0), control.gpu.value_or(0) >= 0, "0 or more");
-  check_number("threads", control.threads, control.threads >= 0, "a count, or 0 for all cores");
-}
+namespace {
 
 void check_arrays(const v1::SplatArrays& arrays) {
   check_number("count", static_cast<double>(arrays.count),
@@ -69,6 +39,118 @@ void check_arrays(const v1::SplatArrays& arrays) {
                     "the per-thread default stream cannot be reached from the library's own "
                     "thread; pass another stream, or wait for that one and pass none");
   }
+}
+
+}  // namespace
+
+void refuse_argument(std::string_view name, std::string_view reason) {
+  throw public_error<v1::ArgumentError>(code::kBadUsage, fmt::format("{}: {}", name, reason));
+}
+
+void check_number(std::string_view name, double value, bool is_valid, std::string_view expected) {
+  if (!is_valid) refuse_argument(name, fmt::format("it cannot be {}; give {}", value, expected));
+}
+
+void check_length(std::string_view name, double value) {
+  check_number(name, value, value >= 0 && value <= 1e30, "a number of 0 or more");
+}
+
+void check_vector(std::string_view name, const v1::Vector& vector) {
+  // Beyond this, squares of distances would overflow.
+  constexpr double kGreatest = 1e30;
+  for (const double number : vector) {
+    if (std::abs(number) <= kGreatest) continue;
+    refuse_argument(name, fmt::format("it cannot be ({}); give three numbers within 1e30",
+                                      fmt::join(vector, ", ")));
+  }
+}
+
+void check_voxel_values(double size, double opacity) {
+  check_number("size", size, size >= kSmallestVoxelSize && size <= kLargestVoxelSize,
+               "a length above 0, such as 0.05");
+  check_number("opacity", opacity, opacity >= 0 && opacity <= 1, "a number from 0 to 1");
+}
+
+RunOptions own_options(const v1::Control& control) {
+  check_number("gpu", control.gpu.value_or(0), control.gpu.value_or(0) >= 0, "0 or more");
+  check_number("threads", control.threads, control.threads >= 0, "a count, or 0 for all cores");
+  return {
+      .device = {.kind = own_enum<DeviceRequest::Kind>("device", control.device, v1::Device::kCuda),
+                 .gpu = control.gpu.value_or(0),
+                 .gpu_memory = control.gpu_memory,
+                 .names_gpu = control.gpu.has_value()},
+      .always_starts_device = false};
+}
+
+Walker own_walker(std::string_view name, const v1::Walker& walker) {
+  for (const double size : {walker.height, walker.radius, walker.step}) check_length(name, size);
+  check_number(name, walker.step, walker.step < walker.height, "a step below the height");
+  return {walker.height, walker.radius, walker.step};
+}
+
+CollisionOptions own_options(const v1::VoxelOptions& given) {
+  check_voxel_values(given.size, given.opacity);
+  CollisionOptions options;
+  options.voxels.size = given.size;
+  options.voxels.opacity = given.opacity;
+  options.voxels.model = own_enum<VoxelModel>("model", given.model, v1::VoxelModel::kWatertight);
+  options.voxelizes_dense_part = given.auto_box && !given.box;
+  if (given.box) {
+    check_vector("box", given.box->min);
+    check_vector("box", given.box->max);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (given.box->min[axis] >= given.box->max[axis])
+        refuse_argument("box", "it is empty; give the minimum corner first, then the maximum");
+    }
+    options.voxels.box = {given.box->min, given.box->max};
+  }
+
+  // As in the command, an external fill or a carve of size 0 is off.
+  const v1::VoxelSteps& steps = given.steps;
+  FillOptions& fills = options.fills;
+  check_length("min_island", fills.least_island = steps.min_island);
+  check_length("external_fill", steps.external_fill.value_or(0));
+  if (steps.external_fill > 0) fills.external_fill = steps.external_fill;
+  check_length("floor_fill", (fills.floor_fill = steps.floor_fill).value_or(0));
+  if (steps.carve) {
+    for (const double size : {steps.carve->height, steps.carve->radius})
+      check_length("carve", size);
+    if (steps.carve->height > 0) fills.carve = {steps.carve->height, steps.carve->radius};
+  }
+  if (steps.walk) fills.walk = own_walker("walk", *steps.walk);
+  check_vector("seed", steps.seed.value_or(v1::Vector{}));
+  if (steps.seed || steps.auto_seed || steps.walk) options.seed = steps.seed;
+  return options;
+}
+
+OutputOptions own_options(const v1::WriteOptions& given) {
+  OutputOptions options{
+      {.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd),
+       .ply_layout = own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria)},
+      own_options(given.voxels)};
+  if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
+  return options;
+}
+
+Source source_of(const v1::SplatArrays& arrays) {
+  check_arrays(arrays);
+  SceneInfo info;
+  info.sh_degree = arrays.sh_degree;
+  info.mode = own_enum<RenderMode>("render_mode", arrays.render_mode, v1::RenderMode::k2dgs);
+  const auto coefficients = static_cast<uint32_t>(sh_per_channel(arrays.sh_degree));
+  const auto strided = [](const v1::Array& array, const std::array<int64_t, 3>& packed) {
+    return StridedArray<const float*>{array.data, 0, array.strides.value_or(packed)};
+  };
+  const StridedSplats<const float*> splats{strided(arrays.means, {3, 1}),
+                                           strided(arrays.scales, {3, 1}),
+                                           strided(arrays.quats, {4, 1}),
+                                           strided(arrays.opacities, {1}),
+                                           strided(arrays.sh0, {3, 1}),
+                                           strided(arrays.shN, {3 * int64_t{coefficients}, 3, 1}),
+                                           arrays.count,
+                                           coefficients};
+  if (arrays.gpu) return {.on_gpu = GpuArrays{splats, *arrays.gpu, arrays.stream, info}};
+  return {{{Recipe(make_array_source(kArraysName, info, splats))}}};
 }
 
 }  // namespace splatkiln::api

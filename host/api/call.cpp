@@ -1,61 +1,68 @@
 #include "api/call.hpp"
 
-#include <tbb/task_arena.h>
-
 #include <cfenv>
 #include <chrono>
 #include <thread>
 
-#include "api/arguments.hpp"
-#include "api/wording.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
-#include "cuda/backend.hpp"
 
 namespace splatkiln::api {
 namespace {
 
 constexpr std::chrono::milliseconds kBetweenReports{50};
 
-}  // namespace
-
-void Call::run(const v1::Control& control, const std::function<void(Call&)>& work) {
-  check_control(control);
-  Call call(control);
-  std::thread worker([&] { call.work_apart(work); });
-  call.serve();
-  worker.join();
-  if (call.cancellation_) std::rethrow_exception(call.cancellation_);
-  if (call.failure_) call.rethrow_as_public();
+v1::Cancelled cancelled() {
+  return public_error<v1::Cancelled>(code::kCancelled, "the call was cancelled");
 }
 
-std::string Call::reworded(const std::string& message) const {
-  return in_library_terms(left_out_.empty() ? message : replace_all(message, left_out_, ""));
+}  // namespace
+
+Report Call::run(OutputGroup& outputs, const Work& work) {
+  const RunOptions options = own_options(control_);
+  Report report;
+  std::thread worker(
+      [&] { work_apart([&] { report = Context::run(options, *this, outputs, work); }); });
+  serve();
+  worker.join();
+  if (cancellation_) std::rethrow_exception(cancellation_);
+  if (failure_) rethrow_as_public();
+  return report;
+}
+
+std::string Call::message_of(Diagnostic diagnostic) const {
+  const auto hide_folder = [&](Diagnostic& one) {
+    if (one.subject.starts_with(hidden_folder_)) one.subject.erase(0, hidden_folder_.size());
+  };
+  hide_folder(diagnostic);
+  std::ranges::for_each(diagnostic.repeats, hide_folder);
+  return diagnostic.message().library;
 }
 
 void Call::rethrow_as_public() const {
   try {
     std::rethrow_exception(failure_);
-  } catch (const cuda::MisplacedArray& error) {
-    throw v1::ArgumentError(error.what());
   } catch (const LimitError& error) {
-    throw v1::LimitError(reworded(error.what()));
+    throw public_error<v1::LimitError>(error.code(), message_of(error.diagnostic()));
   } catch (const DeviceError& error) {
-    throw v1::DeviceError(reworded(error.what()));
+    throw public_error<v1::DeviceError>(error.code(), message_of(error.diagnostic()));
   } catch (const Error& error) {
-    // Those of outputs are public already.
-    throw v1::InputError(reworded(error.what()));
+    const Code kind = error.code();
+    const std::string message = message_of(error.diagnostic());
+    if (kind == code::kBadUsage) throw public_error<v1::ArgumentError>(kind, message);
+    if (kind == code::kNoSuchColumn)
+      throw public_error<v1::ArgumentError>(kind, "column: " + message);
+    if (kind == code::kCannotWrite) throw public_error<v1::OutputError>(kind, message);
+    if (kind == code::kNotWalkable) throw public_error<v1::NotWalkable>(kind, message);
+    throw public_error<v1::InputError>(kind, message);
   }
 }
 
-void Call::work_apart(const std::function<void(Call&)>& work) noexcept {
+void Call::work_apart(const std::function<void()>& work) noexcept {
   try {
     std::fesetenv(FE_DFL_ENV);
-    // Not with_threads, whose limit would hold for the whole of the caller's program.
     const int cores = available_threads();
-    tbb::task_arena(control.threads > 0 ? std::min(control.threads, cores) : cores).execute([&] {
-      work(*this);
-    });
+    with_own_threads(control_.threads > 0 ? std::min(control_.threads, cores) : cores, work);
   } catch (...) {
     failure_ = std::current_exception();
   }
@@ -94,12 +101,12 @@ void Call::on_calling_thread(const std::function<void()>& errand) {
 }
 
 void Call::report() {
-  if (control.progress && stage_) control.progress(stage_name(*stage_), std::min(1.0, +share_));
-  if (control.cancel && control.cancel()) throw v1::Cancelled("the call was cancelled");
+  if (control_.progress && stage_) control_.progress(stage_name(*stage_), std::min(1.0, +share_));
+  if (control_.cancel && control_.cancel()) throw cancelled();
 }
 
 void Call::stop_if_cancelled() const {
-  if (is_cancelled_) throw v1::Cancelled("the call was cancelled");
+  if (is_cancelled_) throw cancelled();
 }
 
 void Call::begin(Stage stage) {
@@ -115,15 +122,17 @@ void Call::advance(double share) {
   stop_if_cancelled();
 }
 
-void Call::warn(const std::string& message) {
-  if (!control.warning) return;
+void Call::warn(const Diagnostic& warning) {
+  if (!control_.warning && !control_.on_warning) return;
+  const v1::Warning told{std::string(warning.code.name), message_of(warning),
+                         1 + warning.repeats.size()};
   on_calling_thread([&] {
-    const auto [text, is_new] = warnings_.insert(reworded(message));
-    if (is_new) control.warning(*text);
+    if (control_.warning) control_.warning(told.message);
+    if (control_.on_warning) control_.on_warning(told);
   });
 }
 
-void Call::ask_a_last_time() {
+void Call::before_commit(const std::vector<Sink*>& /*files*/) {
   on_calling_thread([&] {
     share_ = 1;
     report();
@@ -131,20 +140,8 @@ void Call::ask_a_last_time() {
   });
 }
 
-DeviceRequest Call::device_request() const {
-  using Kind = DeviceRequest::Kind;
-  DeviceRequest request;
-  request.kind = control.device == v1::Device::kCpu    ? Kind::kCpu
-                 : control.device == v1::Device::kCuda ? Kind::kCuda
-                                                       : Kind::kAuto;
-  request.gpu = control.gpu.value_or(0);
-  request.gpu_memory = control.gpu_memory;
-  return request;
-}
-
-Device::Events Call::device_events() {
-  return {[](const DeviceChoice& /*choice*/) {},
-          [this](const std::string& message) { warn(message); }};
+v1::Bytes bytes_of(const std::shared_ptr<MemorySink>& file) {
+  return {{file, file->bytes().data()}, file->size()};
 }
 
 }  // namespace splatkiln::api

@@ -5,9 +5,9 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <set>
 
-#include "pipeline/job.hpp"
+#include "api/arguments.hpp"
+#include "io/memory_outputs.hpp"
 #include "splatkiln/splatkiln.hpp"
 
 namespace splatkiln::api {
@@ -16,61 +16,65 @@ namespace splatkiln::api {
 // disturbed by its floating-point mode. The calling thread runs the callbacks meanwhile.
 class Call : public JobListener {
  public:
-  // Throws only public errors, std::bad_alloc, and what a callback throws.
-  static void run(const v1::Control& control, const std::function<void(Call&)>& work);
+  using Work = std::function<void(Context&)>;
 
-  template <class Work>
-  static auto result_of(const v1::Control& control, const Work& work) {
-    std::optional<decltype(work(std::declval<Call&>()))> result;
-    run(control, [&](Call& call) { result.emplace(work(call)); });
+  explicit Call(const v1::Control& control) : control_(control) {}
+
+  // Messages then name its files without it.
+  void hide_folder(const std::string& folder) { hidden_folder_ = folder + '/'; }
+
+  // Throws only public errors, std::bad_alloc, and what a callback throws.
+  Report run(OutputGroup& outputs, const Work& work);
+  // The same, for work that gives a value in place of files.
+  template <class Make>
+  auto result_of(const Make& make) {
+    std::optional<decltype(make(std::declval<Context&>()))> result;
+    MemoryOutputs none;
+    run(none, [&](Context& context) { result.emplace(make(context)); });
     return std::move(*result);
   }
 
-  // These four throw once the call is cancelled.
+  // These four throw once the call is cancelled. No callback runs after the last.
   void begin(Stage stage) override;
   void advance(double share) override;
-  void warn(const std::string& message) override;
-  // Before a step that cannot be undone. No callback runs after it.
-  void ask_a_last_time();
-
-  void warn_of(const std::string& name, const std::optional<std::string>& loss) {
-    if (loss) warn(name + ": " + *loss);
-  }
-
-  void leave_out_of_messages(std::string text) { left_out_ = std::move(text); }
-
-  // What the caller asked for.
-  [[nodiscard]] DeviceRequest device_request() const;
-  Device::Events device_events();
-
-  const v1::Control& control;
-  const cpu::Kernels& kernels = choose_kernels("");
+  void warn(const Diagnostic& warning) override;
+  void before_commit(const std::vector<Sink*>& files) override;
 
  private:
-  explicit Call(const v1::Control& its_control) : control(its_control) {}
-
-  void work_apart(const std::function<void(Call&)>& work) noexcept;
+  void work_apart(const std::function<void()>& work) noexcept;
   void serve() noexcept;
   void on_calling_thread(const std::function<void()>& errand);
   void report();
-  [[nodiscard]] std::string reworded(const std::string& message) const;
+  [[nodiscard]] std::string message_of(Diagnostic diagnostic) const;
   [[noreturn]] void rethrow_as_public() const;
   void stop_if_cancelled() const;
 
+  const v1::Control& control_;
+  std::string hidden_folder_;
   std::mutex mutex_;
   std::condition_variable changed_;
   const std::function<void()>* errand_ = nullptr;
   bool has_ended_ = false;
   std::exception_ptr failure_;  // of the work
-  std::string left_out_;
   std::atomic<double> share_ = 0;
   std::atomic<bool> is_cancelled_ = false;
 
   // The calling thread's alone.
   std::optional<Stage> stage_;
-  std::set<std::string> warnings_;  // which the CPU finds again when it takes over from a GPU
   bool may_cancel_ = true;
   std::exception_ptr cancellation_;
 };
 
+v1::Bytes bytes_of(const std::shared_ptr<MemorySink>& file);
+
 }  // namespace splatkiln::api
+
+namespace splatkiln::v1 {
+
+// In a scene from a file, broken splats are still there and transforms still pending, so that the
+// same steps as in a command drop and round the same.
+struct Scene::State {
+  Source source;  // one input without actions, or arrays on a GPU
+};
+
+}  // namespace splatkiln::v1

@@ -4,20 +4,11 @@
 #include <sys/mman.h>
 
 #include "core/error.hpp"
-#include "formats/read_limits.hpp"
-#include "formats/scratch_folder.hpp"
+#include "io/file_descriptor.hpp"
+#include "io/scratch_folder.hpp"
 
 namespace splatkiln::api {
 namespace {
-
-template <class Step>
-decltype(auto) as_output(const Step& step) {
-  try {
-    return step();
-  } catch (const Error& error) {
-    throw v1::OutputError(error.what());
-  }
-}
 
 FileDescriptor link_to_memory(const MemoryFile& file, const std::filesystem::path& folder) {
   FileDescriptor memory(memfd_create("splatkiln", MFD_CLOEXEC));
@@ -29,45 +20,24 @@ FileDescriptor link_to_memory(const MemoryFile& file, const std::filesystem::pat
     if (is_well) left.remove_prefix(static_cast<size_t>(written));
   }
   if (is_well) return memory;
-  refuse_file(file.name, fmt::format("cannot hold it in memory: {}; save it, and read that file",
-                                     error_text()));
+  throw Error(code::kCannotRead, file.name, "cannot hold it in memory: " + error_text(),
+              "save it, and read that file");
 }
 
 }  // namespace
 
-v1::Bytes bytes_written_by(const std::function<void(const ByteSink&)>& write) {
-  const auto memory = std::make_shared<HostArray<char>>();
-  write({[&](uint64_t bytes) { *memory = HostArray<char>(bytes); },
-         [&](uint64_t offset, std::span<const std::byte> bytes) {
-           std::copy(bytes.begin(), bytes.end(),
-                     std::as_writable_bytes(memory->span()).subspan(offset).begin());
-         }});
-  return {{memory, memory->data()}, memory->size()};
-}
-
-ByteSink Outputs::add(const std::string& name, bool is_header) {
-  OutputFile* file =
-      as_output([&] { return &(is_header ? set_.add_header(name) : set_.add(name)); });
-  return {[file](uint64_t bytes) { as_output([&] { file->reserve(bytes); }); },
-          [file](uint64_t offset, std::span<const std::byte> bytes) {
-            as_output([&] { file->write(offset, bytes); });
-          }};
-}
-
-void Outputs::commit(Call& call) {
-  for (const auto& file : set_.files()) as_output([&] { file->sync(); });
-  call.ask_a_last_time();
-  as_output([&] { set_.commit(); });
-}
-
-void read_from_memory(const std::vector<MemoryFile>& files, Call& call,
-                      const std::function<void(const std::filesystem::path& folder)>& read) {
-  const ScratchFolder folder;
-  call.leave_out_of_messages(folder.path().string() + '/');
-  std::vector<FileDescriptor> kept_open;
-  kept_open.reserve(files.size());
-  for (const MemoryFile& file : files) kept_open.push_back(link_to_memory(file, folder.path()));
-  read(folder.path());
+void read_from_memory(const std::vector<MemoryFile>& files, const v1::Control& control,
+                      const std::function<void(const std::string& first_path, Context&)>& read) {
+  Call call(control);
+  MemoryOutputs none;
+  call.run(none, [&](Context& context) {
+    const ScratchFolder folder;
+    call.hide_folder(folder.path());
+    std::vector<FileDescriptor> kept_open;
+    kept_open.reserve(files.size());
+    for (const MemoryFile& file : files) kept_open.push_back(link_to_memory(file, folder.path()));
+    read(folder.path() / files[0].name, context);
+  });
 }
 
 }  // namespace splatkiln::api

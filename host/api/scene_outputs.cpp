@@ -1,38 +1,15 @@
-// A Scene as arrays, as a plain PLY and as a compressed one.
-#include "api/arguments.hpp"
-#include "api/contents.hpp"
-#include "api/files.hpp"
+// What a Scene gives: arrays, files and findings.
+#include <fmt/ranges.h>
+
+#include "api/call.hpp"
+#include "api/results.hpp"
 #include "core/parallel.hpp"
-#include "core/text.hpp"
-#include "pipeline/compress_scene.hpp"
-#include "pipeline/loss_warnings.hpp"
+#include "io/output_set.hpp"
+#include "operations/inspect.hpp"
+#include "operations/publish.hpp"
 
 namespace splatkiln::api {
 namespace {
-
-void compress(const Contents& contents, const v1::CompressOptions& options, const ByteSink& sink,
-              Call& call) {
-  const auto order = own_enum<SplatOrder>("order", options.order, v1::Order::kKd);
-  WorkingScene working(contents, Workload().add(order), {true, false}, call);
-  working.warn_of(loss_to_floats);
-  working.warn_of(
-      [&](SplatView splats) { return loss_to_clipping(working.clipped_splats(), splats.size()); });
-  const Chunking made = compress_scene(working.scene(), order, {&sink, 1}, working.device(), call);
-  working.warn_of([&](SplatView splats) {
-    return loss_to_chunks(splats, made.order.rows.span(), made.chunks.span());
-  });
-}
-
-Scene with_all_columns(const Contents& contents, Call& call) {
-  return std::move(WorkingScene(contents, {}, {false, true}, call).scene());
-}
-
-void write_plain(const Contents& contents, const ByteSink& sink, Call& call) {
-  const Scene scene = with_all_columns(contents, call);
-  call.warn_of(name_of(contents), loss_to_floats(scene.splats.span()));
-  call.begin(Stage::kWrite);
-  write_plain_ply(scene, PlyLayout::kUsual, sink, call);
-}
 
 v1::Splats as_arrays(const Scene& scene) {
   const size_t count = scene.splats.size();
@@ -89,44 +66,104 @@ SplatArrays Splats::view() const {
           render_mode};
 }
 
+std::vector<std::string> output_formats() {
+  const std::vector<std::string_view> names = splatkiln::output_formats();
+  return {names.begin(), names.end()};
+}
+
+size_t Scene::count(const Control& control) const {
+  return Call(control).result_of([&](Context& context) {
+    return WorkingScene(state_->source, {}, {}, context).scene().splats.size();
+  });
+}
+
 Splats Scene::splats(const Control& control) const {
-  return Call::result_of(control, [&](Call& call) {
-    return api::as_arrays(api::with_all_columns(state_->contents, call));
+  return Call(control).result_of([&](Context& context) {
+    return api::as_arrays(WorkingScene(state_->source, {.all_columns = true}, {}, context).scene());
   });
 }
 
 Bytes Scene::to_ply(const Control& control) const {
-  return Call::result_of(control, [&](Call& call) {
-    return api::bytes_written_by(
-        [&](const ByteSink& sink) { api::write_plain(state_->contents, sink, call); });
-  });
+  return encode("ply", {}, "scene", control)[0].bytes;
 }
 
 Bytes Scene::compress(const CompressOptions& options, const Control& control) const {
-  return Call::result_of(control, [&](Call& call) {
-    return api::bytes_written_by(
-        [&](const ByteSink& sink) { api::compress(state_->contents, options, sink, call); });
-  });
+  return encode("compressed.ply", {options.order}, "scene", control)[0].bytes;
+}
+
+std::vector<EncodedFile> Scene::encode(const std::string& format, const WriteOptions& options,
+                                       const std::string& name, const Control& control) const {
+  const Format* known = output_format_named(format);
+  if (known == nullptr)
+    api::refuse_argument("format", fmt::format("it cannot be '{}'; give one of {}", format,
+                                               fmt::join(output_formats(), ", ")));
+  const std::array names{name + known->ending()};
+  if (format_of(names[0]) != known)
+    api::refuse_argument("name",
+                         names[0] + " would name another format; give a name without a suffix");
+  const OutputOptions own = api::own_options(options);
+  MemoryOutputs outputs;
+  Call(control).run(outputs,
+                    [&](Context& context) { convert(state_->source, names, own, context); });
+  std::vector<EncodedFile> files;
+  files.reserve(outputs.sinks.size());
+  for (const auto& file : outputs.sinks) files.push_back({file->name(), api::bytes_of(file)});
+  return files;
 }
 
 void Scene::write(const std::filesystem::path& path, const WriteOptions& options,
                   const Control& control) const {
-  const std::string lower = lower_case(path.string());
-  if (!lower.ends_with(".ply")) {
-    api::refuse_argument("path", fmt::format("{} names no format that a scene is written in; end "
-                                             "it with .compressed.ply or .ply",
-                                             path.string()));
+  if (const Format* format = format_of(path.string()); format == nullptr || !format->is_output()) {
+    api::refuse_argument(
+        "path", fmt::format("{} names no format that a scene is written in; end it with .{}",
+                            path.string(), fmt::join(output_formats(), ", .")));
   }
-  Call::run(control, [&](Call& call) {
-    api::Outputs outputs;
-    const ByteSink sink = outputs.add(path);
-    if (lower.ends_with(".compressed.ply")) {
-      api::compress(state_->contents, {options.order}, sink, call);
-    } else {
-      api::write_plain(state_->contents, sink, call);
-    }
-    outputs.commit(call);
+  const OutputOptions own = api::own_options(options);
+  OutputSet outputs(/*overwrite=*/true);
+  Call(control).run(outputs, [&](Context& context) {
+    convert(state_->source, std::array{path.string()}, own, context);
   });
+}
+
+Inspection Scene::inspect(const InspectOptions& options, const Control& control) const {
+  api::check_voxel_values(options.size, 0);
+  const double height = options.ceiling_height.value_or(1);
+  api::check_number("ceiling_height", height, height > 0 && std::isfinite(height),
+                    "metres above 0, such as 2.6");
+  return Call(control).result_of([&](Context& context) {
+    const auto [bounds, dense, upright, text, json] =
+        splatkiln::inspect(state_->source, options.size, options.ceiling_height, context);
+    return Inspection{{bounds.min, bounds.max},
+                      {dense.min, dense.max},
+                      upright.up,
+                      upright.rotation(),
+                      upright.floor,
+                      upright.ceiling,
+                      text,
+                      json};
+  });
+}
+
+Differences Scene::compare(const Scene& other, const Control& control) const {
+  return Call(control).result_of([&](Context& context) {
+    return api::to_public(splatkiln::compare(state_->source, other.state_->source, context));
+  });
+}
+
+Published Scene::publish(const std::filesystem::path& folder, const PublishOptions& options,
+                         const Control& control) const {
+  if (!is_folder_name(folder))
+    api::refuse_argument(
+        "folder", fmt::format("'{}' is no name for one; give one such as site", folder.string()));
+  OutputOptions own = api::own_options(
+      WriteOptions{options.order.value_or(Order::kKd), {}, options.voxels, options.mesh});
+  if (!options.order) own.order = std::nullopt;
+  own.sets_voxel_model = !options.seal_walls || options.voxels.model != VoxelModel::kStandard;
+  api::check_length("min_area", own.least_area = options.min_area);
+  OutputSet outputs(/*overwrite=*/true);
+  const Report report = Call(control).run(
+      outputs, [&](Context& context) { splatkiln::publish(state_->source, folder, own, context); });
+  return {api::to_public(report.walk.value()), to_json(report)};
 }
 
 }  // namespace splatkiln::v1

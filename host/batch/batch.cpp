@@ -12,8 +12,8 @@
 #include "core/parallel.hpp"
 #include "core/system_limits.hpp"
 #include "cuda/backend.hpp"
-#include "formats/output_set.hpp"
-#include "pipeline/device_cost.hpp"
+#include "device/device_cost.hpp"
+#include "io/output_set.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -22,8 +22,7 @@ namespace {
 constexpr size_t kScenesPerDevice = 2;
 
 bool is_plain_ply(const PlannedScene& scene) {
-  const std::string input = lower_case(scene.input);
-  return input.ends_with(".ply") && !input.ends_with(".compressed.ply");
+  return format_of(scene.input) == output_format_named("ply");
 }
 
 // A generous guess: a job takes up to 320 bytes a splat, of which a plain PLY stores at least 56,
@@ -50,12 +49,9 @@ bool are_worth_starting_gpu(int gpu, std::span<const PlannedScene> scenes, const
   for (const PlannedScene& scene : scenes) {
     if (seems_done(scene, out)) continue;
     const Settings& settings = *scene.settings;
-    const bool publishes = settings.job.kind == Job::Kind::kPublish;
+    Workload workload = settings.workload();
     // Between the bytes of a splat without harmonics and of one with all of them.
-    const uint64_t splats = scene.bytes / (is_plain_ply(scene) ? 120 : 20);
-    const Workload workload =
-        workload_of(settings.job, splats, publishes || settings.has("compressed.ply"),
-                    publishes || settings.has("voxel.json"));
+    workload.splats = scene.bytes / (is_plain_ply(scene) ? 120 : 20);
     seconds +=
         seconds_saved_by_gpu(workload, settings.job.threads > 0 ? settings.job.threads : cores);
     if (is_worth_starting_gpu(gpu, seconds)) return true;

@@ -1,6 +1,8 @@
 // Many scenes in one process.
 #pragma once
 
+#include <numeric>
+
 #include "batch/plan.hpp"
 #include "batch/shard.hpp"
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "formats/format.hpp"
 #include "formats/read_limits.hpp"
-#include "formats/voxel_names.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -74,11 +74,14 @@ std::vector<Listed> find_scenes(const std::vector<std::string>& sources, const O
 }
 
 std::string name_after(const std::string& input) {
-  fs::path path = (fs::current_path() / input).lexically_normal();
-  const std::string lower = lower_case(path.filename().string());
-  if (lower.empty() || lower == "meta.json" || lower == "lod-meta.json")
+  const fs::path path = (fs::current_path() / input).lexically_normal();
+  const std::string file = path.filename();
+  const Format* format = format_of(file);
+  if (format != nullptr && format->suffix[0] == '.' && file.size() > format->suffix.size())
+    return file.substr(0, file.size() - format->suffix.size());
+  if (file.empty() ||
+      (format != nullptr && format->suffix[0] != '.' && lower_case(file) == format->suffix))
     return path.parent_path().filename();
-  if (lower.ends_with(".compressed.ply") || is_voxel_header(lower)) path = path.stem();
   return path.stem();
 }
 

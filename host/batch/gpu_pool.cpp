@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include "core/error.hpp"
-#include "pipeline/started_gpu.hpp"
+#include "device/started_gpu.hpp"
 
 namespace splatkiln::batch {
 namespace {
 
 using Kind = DeviceRequest::Kind;
-
-constexpr std::string_view kWayOut = "--device cpu writes the same files without one";
 
 }  // namespace
 
@@ -20,13 +18,14 @@ GpuPool::GpuPool(const DeviceRequest& request, bool takes_all, JobListener& list
   if (request.kind != Kind::kCpu) problems = start(takes_all);
   if (gpus_.empty()) {
     if (request.kind == Kind::kCuda)
-      throw DeviceError(fmt::format("{}; {}", problems.at(0), kWayOut));
+      throw DeviceError(code::kGpuFailed, "", problems.at(0), advice_to_use_cpu());
     if (request.kind == Kind::kPreferCuda)
-      listener.warn(problems.at(0) + "; continuing on the CPU");
+      listener.warn({code::kGpuNotUsed, "", problems.at(0), "continuing on the CPU"});
     listener.device_chosen({false, "CPU", problems.empty() ? "" : problems[0]});
     return;
   }
-  for (const std::string& problem : problems) listener.warn(problem + "; continuing without it");
+  for (const std::string& problem : problems)
+    listener.warn({code::kGpuNotUsed, "", problem, "continuing without it"});
   for (const Gpu& gpu : gpus_)
     listener.device_chosen({true, gpu.started->backend().description(), ""});
 }
@@ -84,8 +83,8 @@ GpuPool::Lease::Lease(GpuPool& pool) : pool_(pool) {
   if (gpu_ != nullptr) {
     ++gpu_->scenes;
   } else if (pool.request_.kind == Kind::kCuda) {
-    throw DeviceError(
-        fmt::format("no GPU works any more; run the batch again for the rest, or: {}", kWayOut));
+    throw DeviceError("no GPU works any more; run the batch again for the rest, or: " +
+                      advice_to_use_cpu());
   }
 }
 
@@ -124,7 +123,8 @@ bool GpuPool::Lease::retire_if_broken() {
     const std::lock_guard lock(pool_.mutex_);
     if (!std::exchange(gpu_->is_broken, true)) {
       pool_.listener_.warn(
-          fmt::format("GPU {} gets no more scenes: {}", gpu_->started->number(), error.what()));
+          {code::kGpuNotUsed, "",
+           fmt::format("GPU {} gets no more scenes: {}", gpu_->started->number(), error.what())});
     }
     return true;
   }

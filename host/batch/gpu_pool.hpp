@@ -4,7 +4,7 @@
 #include <deque>
 #include <mutex>
 
-#include "pipeline/job.hpp"
+#include "operations/context.hpp"
 
 namespace splatkiln::batch {
 

@@ -9,13 +9,12 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "formats/voxel_names.hpp"
+#include "formats/voxel/voxel_names.hpp"
 
 namespace splatkiln::batch {
 namespace {
 
 namespace fs = std::filesystem;
-using nlohmann::json;
 
 // A streamed SOG's index names the indexes of its parts, and those name images.
 constexpr int kLevelsOfIndexes = 2;
@@ -23,12 +22,13 @@ constexpr int kLevelsOfIndexes = 2;
 // Any string may be a file's name, which saves knowing each version of SOG here.
 std::set<std::string> strings_in(const fs::path& index) {
   std::set<std::string> strings;
-  const auto collect = [&](int /*depth*/, json::parse_event_t event, const json& value) {
-    if (event != json::parse_event_t::value) return true;
+  const auto collect = [&](int /*depth*/, nlohmann::json::parse_event_t event,
+                           const nlohmann::json& value) {
+    if (event != nlohmann::json::parse_event_t::value) return true;
     if (value.is_string()) strings.insert(value.get<std::string>());
     return false;
   };
-  std::ignore = json::parse(std::ifstream(index), collect, false);
+  std::ignore = nlohmann::json::parse(std::ifstream(index), collect, false);
   return strings;
 }
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
-#include "formats/read_limits.hpp"
+#include "core/error.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -67,10 +67,9 @@ void Journal::clear() const {
 }
 
 void Journal::refuse_write() const {
-  refuse_file(path_.string(),
-              fmt::format("cannot keep the result of {} here: {}; check the folder's permissions "
-                          "and free space",
-                          name_, error_text()));
+  throw Error(code::kCannotWrite, path_,
+              fmt::format("cannot keep the result of {} here: {}", name_, error_text()),
+              "check the folder's permissions and free space");
 }
 
 }  // namespace splatkiln::batch

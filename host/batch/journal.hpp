@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "batch/result.hpp"
-#include "formats/file_descriptor.hpp"
+#include "io/file_descriptor.hpp"
 
 namespace splatkiln::batch {
 

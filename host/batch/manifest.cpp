@@ -7,13 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
-#include "formats/file_descriptor.hpp"
 #include "formats/read_limits.hpp"
+#include "io/file_descriptor.hpp"
 
 namespace splatkiln::batch {
 namespace {
-
-using nlohmann::json;
 
 constexpr int kManifestVersion = 1;
 constexpr std::string_view kExample =
@@ -23,7 +21,7 @@ constexpr std::string_view kExample =
   refuse_file(line, fmt::format("{}; write each scene on one line, as in {}", cause, kExample));
 }
 
-std::string text_of(const json& value, std::string_view what, const std::string& line) {
+std::string string_of(const nlohmann::json& value, std::string_view what, const std::string& line) {
   if (!value.is_string()) refuse_line(line, fmt::format("{} is not a string", what));
   const auto& text = value.get_ref<const std::string&>();
   if (text.empty() || text.find('\0') != std::string::npos)
@@ -32,23 +30,23 @@ std::string text_of(const json& value, std::string_view what, const std::string&
 }
 
 // Of the parser's message, only the cause: the rest has its own line number and raw bytes.
-json parse_line(const std::string& text, const std::string& line) {
+nlohmann::json parse_line(const std::string& text, const std::string& line) {
   try {
-    return json::parse(text);
-  } catch (const json::parse_error& error) {
+    return nlohmann::json::parse(text);
+  } catch (const nlohmann::json::parse_error& error) {
     std::string_view cause = error.what();
     cause = cause.substr(0, cause.find(';'));
     refuse_line(line, fmt::format("this is not a JSON object ({}, at byte {})",
                                   cause.substr(cause.find(" - ") + 3), error.byte));
-  } catch (const json::out_of_range&) {
+  } catch (const nlohmann::json::out_of_range&) {
     refuse_line(line, "a number is too large");
   }
 }
 
-json parse_object(const std::string& text, const std::string& line) {
+nlohmann::json parse_object(const std::string& text, const std::string& line) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     refuse_file(line, "this is UTF-16 text; save it as UTF-8");
-  json object = parse_line(text, line);
+  nlohmann::json object = parse_line(text, line);
   if (!object.is_object()) refuse_line(line, "this is not a JSON object");
   if (object.contains("version") && object["version"] != kManifestVersion) {
     refuse_file(line, fmt::format("\"version\" is not the number {}, the only one that {} reads; "
@@ -58,17 +56,17 @@ json parse_object(const std::string& text, const std::string& line) {
   return object;
 }
 
-Listed scene_of(const json& object, const std::string& line) {
+Listed scene_of(const nlohmann::json& object, const std::string& line) {
   Listed scene{"", "", {}, line};
   for (const auto& [key, value] : object.items()) {
     if (key == "input") {
-      scene.input = text_of(value, "\"input\"", line);
+      scene.input = string_of(value, "\"input\"", line);
     } else if (key == "name") {
-      if (!value.is_null()) scene.name = text_of(value, "\"name\"", line);
+      if (!value.is_null()) scene.name = string_of(value, "\"name\"", line);
     } else if (key == "flags") {
       if (!value.is_array() && !value.is_null()) refuse_line(line, "\"flags\" is not a list");
-      for (const json& word : value)
-        scene.flags.push_back(word.is_number() ? word.dump() : text_of(word, "a flag", line));
+      for (const nlohmann::json& word : value)
+        scene.flags.push_back(word.is_number() ? word.dump() : string_of(word, "a flag", line));
     } else if (key != "version") {
       refuse_line(line, fmt::format("a scene has no key \"{}\"", key.substr(0, 100)));
     }
@@ -94,7 +92,7 @@ std::vector<Listed> read_manifest(const std::string& path) {
     // On any line, since manifests get joined.
     if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
     if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
-    const json object = parse_object(text, line);
+    const nlohmann::json object = parse_object(text, line);
     if (object.size() == 1 && object.contains("version")) continue;
     Listed& scene = scenes.emplace_back(scene_of(object, line));
     if (scene.input.find("://") == std::string::npos) scene.input = folder / scene.input;

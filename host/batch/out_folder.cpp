@@ -6,8 +6,8 @@
 #include <fstream>
 
 #include "batch/journal.hpp"
-#include "formats/output_set.hpp"
 #include "formats/read_limits.hpp"
+#include "io/output_set.hpp"
 
 namespace splatkiln::batch {
 namespace {

@@ -7,8 +7,8 @@
 #include "batch/input_files.hpp"
 #include "core/error.hpp"
 #include "formats/read_limits.hpp"
-#include "formats/voxel_names.hpp"
-#include "pipeline/published_names.hpp"
+#include "formats/voxel/voxel_names.hpp"
+#include "operations/publish.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -21,7 +21,7 @@ std::string label_of(const PlannedScene& scene) {
 
 [[noreturn]] void refuse_pair(const PlannedScene& first, const PlannedScene& second,
                               const std::string& file) {
-  throw Error(
+  throw UsageError(
       fmt::format("{} and {} would both write {}; leave one out, or list them in a manifest and "
                   "give each its own \"name\"",
                   label_of(first), label_of(second), file));
@@ -42,8 +42,12 @@ std::string real_path_from(const OutFolder& out, const std::string& path) {
 }
 
 void check_name(const PlannedScene& scene) {
+  // A plain PLY of the scene a.compressed would get another format's name.
+  const auto keeps_format = [&](const Format* format) {
+    return format_of(scene.name + format->ending()) == format;
+  };
   if (OutFolder::is_valid_name(scene.name) &&
-      !(scene.settings->has("ply") && lower_case(scene.name).ends_with(".compressed")))
+      std::ranges::all_of(scene.settings->outputs(), keeps_format))
     return;
   refuse_file(label_of(scene),
               fmt::format("its outputs cannot be named '{}'; in a manifest, give it a \"name\" "
@@ -73,6 +77,25 @@ void check_outputs(const std::vector<PlannedScene>& scenes, const OutFolder& out
 
 }  // namespace
 
+std::vector<std::string_view> formats() {
+  std::vector<std::string_view> names = output_formats();
+  names.insert(names.end(), {kPreviewFormat, kReportFormat});
+  return names;
+}
+
+std::vector<const Format*> Settings::outputs() const {
+  std::vector<const Format*> found(formats.size());
+  std::ranges::transform(formats, found.begin(), output_format_named);
+  std::erase(found, nullptr);
+  return found;
+}
+
+Workload Settings::workload() const {
+  return with_actions(
+      job.kind == Job::Kind::kPublish ? workload_of_publish(job) : workload_of(outputs(), job),
+      job.inputs.at(0).actions);
+}
+
 std::vector<std::string> Settings::endings() const {
   std::vector<std::string> all;
   const auto add = [&](const std::string& ending) {
@@ -84,7 +107,10 @@ std::vector<std::string> Settings::endings() const {
   if (job.kind == Job::Kind::kPublish) {
     for (const std::string name : published::kAll) add('/' + name);
   }
-  for (const std::string& format : formats) add('.' + format);
+  for (const std::string& name : formats) {
+    const Format* format = output_format_named(name);
+    add(format != nullptr ? format->ending() : '.' + name);
+  }
   return all;
 }
 
@@ -130,8 +156,8 @@ std::vector<PlannedScene> plan_scenes(const std::vector<std::string>& sources,
   }
   if (scenes.empty()) {
     refuse_file(sources.front(),
-                "this gives no scene, apart from what a batch wrote to --out; name scene files, or "
-                "a manifest with a line for each");
+                "this gives no scene (files that a batch wrote to --out are ignored); name scene "
+                "files, or a manifest with a line for each");
   }
   check_outputs(scenes, out);
   return scenes;

@@ -2,24 +2,29 @@
 #pragma once
 
 #include "batch/out_folder.hpp"
-#include "pipeline/job.hpp"
+#include "commands/job.hpp"
 
 namespace splatkiln::batch {
 
-inline constexpr std::array<std::string_view, 5> kFormats{"compressed.ply", "voxel.json", "ply",
-                                                          "preview.png", "report.json"};
+inline constexpr std::string_view kPreviewFormat = "preview.png";
+inline constexpr std::string_view kReportFormat = "report.json";
+// All output formats, and then those two.
+std::vector<std::string_view> formats();
 
 // What to make of a scene.
 struct Settings {
   Job job;                           // its one input has no path yet, and it has no outputs
-  std::vector<std::string> formats;  // of kFormats; none for publish
+  std::vector<std::string> formats;  // none for publish
   std::vector<std::string> flags;    // all that bear on the outputs, each in one spelling
   std::string error = {};            // if the flags are wrong
 
   [[nodiscard]] bool has(std::string_view format) const {
     return std::find(formats.begin(), formats.end(), format) != formats.end();
   }
-  // What follows the scene's name in each of its files.
+  // Those of `formats` that hold the scene or its voxels.
+  [[nodiscard]] std::vector<const Format*> outputs() const;
+  [[nodiscard]] Workload workload() const;
+  // What follows the scene's name in each of its files that are known before the work.
   [[nodiscard]] std::vector<std::string> endings() const;
 };
 

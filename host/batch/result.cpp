@@ -1,12 +1,11 @@
 #include "batch/result.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
+
+#include "operations/report_json.hpp"
 
 namespace splatkiln::batch {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr int kResultVersion = 1;
 
@@ -17,25 +16,25 @@ Json to_json(const Result& result) {
             {"input", result.input},
             {"flags", result.flags},
             {"error", result.error.empty() ? Json() : Json(result.error)},
+            {"error_code", result.error_code.empty() ? Json() : Json(result.error_code)},
             {"warnings", result.warnings},
+            {"diagnostics", Json::array()},
             {"outputs", Json::array()},
             {"seconds", std::round(result.seconds * 1e6) / 1e6},
             {"host", result.host},
             {"generator", result.generator},
             {"report", result.report.empty() ? Json() : Json::parse(result.report)}};
+  for (const auto& [code, count, message] : result.diagnostics)
+    json["diagnostics"].push_back({{"code", code}, {"count", count}, {"message", message}});
   for (const auto& [ending, stamp] : result.outputs)
     json["outputs"].push_back({{"path", result.name + ending}, {"bytes", stamp.bytes}});
   if (!result.printed.empty()) json["printed"] = result.printed;
   return json;
 }
 
-std::string line_of(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 }  // namespace
 
-std::string to_result_line(const Result& result) { return line_of(to_json(result)); }
+std::string to_result_line(const Result& result) { return text_of(to_json(result), -1); }
 
 std::string to_journal_line(const Result& result) {
   Json json = to_json(result);
@@ -44,7 +43,7 @@ std::string to_journal_line(const Result& result) {
   json["owned"] = result.owned;
   Json& stamps = json["stamps"] = Json::object();
   for (const auto& [ending, stamp] : result.outputs) stamps[ending] = {stamp.bytes, stamp.modified};
-  return line_of(json);
+  return text_of(json, -1);
 }
 
 std::optional<Result> from_journal_line(std::string_view line, const std::string& name) try {
@@ -56,6 +55,11 @@ std::optional<Result> from_journal_line(std::string_view line, const std::string
   if (!json.at("error").is_null()) json.at("error").get_to(result.error);
   json.at("flags").get_to(result.flags);
   json.at("warnings").get_to(result.warnings);
+  // Older journals lack these two.
+  if (const Json code = json.value("error_code", Json()); !code.is_null())
+    code.get_to(result.error_code);
+  for (const Json& one : json.value("diagnostics", Json::array()))
+    result.diagnostics.push_back({one.at("code"), one.at("count"), one.at("message")});
   result.printed = json.value("printed", "");
   json.at("seconds").get_to(result.seconds);
   json.at("host").get_to(result.host);

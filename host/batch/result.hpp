@@ -31,13 +31,22 @@ struct FileStamp {
 // What became of a scene. docs/batch.md describes its JSON form. A scene's files are known by their
 // endings, such as ".voxel.bin" or "/preview.png", which follow its name.
 struct Result {
+  // With its repeats folded in.
+  struct Warning {
+    std::string code;
+    size_t count;
+    std::string message;
+  };
+
   std::string name;
   std::string input;
   Status status = Status::kUnfinished;
   std::string error = {};
+  std::string error_code = {};
   std::vector<std::string> flags = {};
   std::map<std::string, FileStamp> outputs = {};
   std::vector<std::string> warnings = {};
+  std::vector<Warning> diagnostics = {};
   std::string printed = {};  // by --info and --stats
   std::optional<uint64_t> splats = std::nullopt;
   double seconds = 0;

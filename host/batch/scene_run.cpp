@@ -8,9 +8,8 @@
 #include "batch/journal.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "formats/output_file.hpp"
-#include "formats/read_limits.hpp"
-#include "formats/voxel_names.hpp"
+#include "formats/voxel/voxel_names.hpp"
+#include "io/output_file.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -36,34 +35,13 @@ std::string other_meaning_of(const std::string& input) {
     return fmt::format(" (for all scenes in it, write a pattern such as {})",
                        (path / "*.ply").string());
   const std::string lower = lower_case(input);
-  const bool may_be_list =
-      lower.ends_with(".txt") || lower.ends_with(".csv") ||
-      (lower.ends_with(".json") && !lower.ends_with("meta.json") && !is_voxel_header(lower));
+  const bool may_be_list = lower.ends_with(".txt") || lower.ends_with(".csv") ||
+                           (lower.ends_with(".json") && format_of(lower) == nullptr);
   return may_be_list ? " (a list of scenes is JSON Lines, and its name ends in .jsonl)" : "";
 }
 
-// Keeps a job's messages for its result, and stops it if the input changed while it was read.
-class Watcher : public JobListener {
- public:
-  Watcher(Result& result, const InputFiles& input) : result_(result), input_(input) {}
-
-  void begin(Stage stage) override {
-    if (std::exchange(is_reading_, stage == Stage::kRead) &&
-        InputFiles(result_.input).state != input_.state)
-      refuse_file(result_.input, "it changed while it was read; run again once nothing writes it");
-  }
-  // The result holds the job's report.
-  [[nodiscard]] bool wants_gpu_times() const override { return true; }
-  void warn(const std::string& message) override { result_.warnings.push_back(message); }
-  void print(const std::string& text) override { result_.printed += text; }
-
- private:
-  Result& result_;
-  const InputFiles& input_;
-  bool is_reading_ = false;
-};
-
-class SceneRun {
+// As the listener of its jobs, it keeps their messages for the result.
+class SceneRun : public JobListener {
  public:
   SceneRun(const PlannedScene& scene, Turn turn, const OutFolder& out, GpuPool::Lease& device)
       : scene_(scene), settings_(*scene.settings), turn_(turn), out_(out), device_(device) {
@@ -72,9 +50,37 @@ class SceneRun {
     result_.source = scene.source;
   }
 
+  void begin(Stage stage) override {
+    if (std::exchange(is_reading_, stage == Stage::kRead) &&
+        InputFiles(scene_.input).state != input_state_)
+      throw Error(code::kInputChanged, scene_.input, "it changed while it was read",
+                  "run again once nothing writes it");
+  }
+
+  // The result holds the job's report.
+  [[nodiscard]] bool wants_gpu_times() const override { return true; }
+
+  void warn(const Diagnostic& warning) override {
+    std::ranges::move(warning.each_message(), std::back_inserter(result_.warnings));
+    result_.diagnostics.push_back(
+        {std::string(warning.code.name), 1 + warning.repeats.size(), warning.message().command});
+  }
+
+  void print(const std::string& text) override { result_.printed += text; }
+
+  // Some files may be new to us, since only their writer knows their names.
+  void before_commit(const std::vector<Sink*>& files) override {
+    std::vector<std::string> endings;
+    for (const Sink* sink : files) {
+      const std::string ending = sink->name().substr(file("").size());
+      if (!before_.contains(ending)) endings.push_back(ending);
+    }
+    if (!endings.empty()) claim_files(endings);
+  }
+
   std::optional<Result> run(JobListener& listener) {
     try {
-      const Journal journal(out_.journal(scene_.name), scene_.name);
+      const Journal& journal = journal_.emplace(out_.journal(scene_.name), scene_.name);
       if (!journal.try_lock()) {
         if (turn_ == Turn::kShared) return std::nullopt;
         listener.note(fmt::format("waiting for the worker that has {}", scene_.name));
@@ -82,7 +88,7 @@ class SceneRun {
       }
       return run_locked(journal);
     } catch (const Error& error) {
-      fail(error.what());
+      fail(error.code(), error.what());
       return result_;
     }
   }
@@ -90,8 +96,8 @@ class SceneRun {
  private:
   // What it throws stays out of the journal.
   std::optional<Result> run_locked(const Journal& journal) {
-    const InputFiles input(scene_.input);
-    result_.key = scene_.task() + digest_of(input.state);
+    input_state_ = InputFiles(scene_.input).state;
+    result_.key = scene_.task() + digest_of(input_state_);
     if (const std::optional<Result> last = journal.last()) {
       if (is_complete(*last)) return skipped(*last);
       // It may be what killed the last run, so the other scenes go first.
@@ -102,11 +108,14 @@ class SceneRun {
 
     const Clock::time_point start = Clock::now();
     try {
-      claim_files(journal);
-      make_files(input);
+      if (!settings_.error.empty()) throw Error(code::kBadUsage, scene_.line, settings_.error);
+      claim_files(settings_.endings());
+      make_files();
     } catch (const std::exception& error) {
-      fail(error.what() + (scene_.line.empty() ? other_meaning_of(scene_.input) : ""));
-      if (turn_ == Turn::kShared && might_succeed_alone()) return std::nullopt;
+      const auto* ours = dynamic_cast<const Error*>(&error);
+      const Code failure = ours != nullptr ? ours->code() : code::kInternalError;
+      fail(failure, error.what() + (scene_.line.empty() ? other_meaning_of(scene_.input) : ""));
+      if (turn_ == Turn::kShared && might_succeed_alone(failure)) return std::nullopt;
       // Without locks, another worker may have finished it under our hands.
       if (const auto last = journal.last(); last && is_complete(*last)) return skipped(*last);
     }
@@ -141,52 +150,49 @@ class SceneRun {
     if (last.source == scene_.source || result_.owned.empty() || scene_.is_named_by_user ||
         settings_.job.overwrite || !is_there(out_.real() / last.source))
       return;
-    refuse_file(scene_.input,
+    throw Error(code::kOutputExists, scene_.input,
                 fmt::format("{} was made from another input, {}; pass -w to replace it, or give "
                             "--out another folder",
                             file(*result_.owned.begin()), last.input));
   }
 
   // The journal owns the files before they appear, so that the run after a kill may replace them.
-  void claim_files(const Journal& journal) {
-    if (!settings_.error.empty()) refuse_file(scene_.line, settings_.error);
-    const std::vector<std::string> endings = settings_.endings();
+  void claim_files(const std::vector<std::string>& endings) {
     for (const std::string& ending : endings) {
       if (settings_.job.overwrite || result_.owned.contains(ending) || !is_there(file(ending)))
         continue;
-      refuse_file(file(ending),
+      throw Error(code::kOutputExists, file(ending),
                   "the file already exists, and no batch wrote it; pass -w to overwrite it");
     }
+    for (const std::string& ending : endings) before_[ending] = out_.stamp(scene_.name + ending);
     Result claim = result_;
-    for (const std::string& ending : endings) {
-      before_[ending] = out_.stamp(scene_.name + ending);
-      claim.owned.insert(ending);
-    }
-    journal.append(claim);
-    journal.sync();
+    for (const auto& claimed : before_) claim.owned.insert(claimed.first);
+    journal_->append(claim);
+    journal_->sync();
   }
 
-  void make_files(const InputFiles& input) {
+  void make_files() {
     // A job removes the folders that it made if it fails, and this one is shared.
     std::error_code shown_by_job;
     fs::create_directories(fs::path(file("")).parent_path(), shown_by_job);
-    Watcher watcher(result_, input);
-    const Report report = run_job(main_job(), watcher);
+    const Report report = run_job(main_job(), *this);
     if (!report.device.is_cuda) device_.retire_if_broken();
     result_.report = to_json(report);
     result_.splats = report.splats_kept;
-    if (settings_.has("preview.png")) run_job(preview_job(), watcher);
+    if (settings_.has(kPreviewFormat)) run_job(preview_job(), *this);
     warn_of_older_files();
     result_.status = Status::kDone;
   }
 
   void warn_of_older_files() {
+    std::vector<Diagnostic> older;
     for (const std::string& ending : result_.owned) {
       // The job itself warns of a mesh.
       if (before_.contains(ending) || ending.ends_with(kMeshSuffix)) continue;
-      result_.warnings.push_back(
-          file(ending) + ": this file is from an earlier batch; ask for it again, or delete it");
+      fold_into(older, {code::kStaleFile, file(ending), "this file is from an earlier batch",
+                        "ask for it again, or delete it"});
     }
+    for (const Diagnostic& warning : older) warn(warning);
   }
 
   [[nodiscard]] Job main_job() const {
@@ -195,13 +201,8 @@ class SceneRun {
     job.device = device_.request();
     job.overwrite = true;
     if (job.kind == Job::Kind::kPublish) job.outputs = {file("")};
-    for (const std::string& format : settings_.formats) {
-      if (format == "report.json") {
-        job.report_path = file('.' + format);
-      } else if (format != "preview.png") {
-        job.outputs.push_back(file('.' + format));
-      }
-    }
+    for (const Format* format : settings_.outputs()) job.outputs.push_back(file(format->ending()));
+    if (settings_.has(kReportFormat)) job.report_path = file(fmt::format(".{}", kReportFormat));
     return job;
   }
 
@@ -209,10 +210,11 @@ class SceneRun {
   [[nodiscard]] Job preview_job() const {
     Job job;
     job.kind = Job::Kind::kPreview;
-    if (settings_.has("compressed.ply") || settings_.has("ply"))
-      job.inputs = {{file(settings_.has("compressed.ply") ? ".compressed.ply" : ".ply")}};
-    if (settings_.has("voxel.json")) job.shown_voxels = file(".voxel.json");
-    job.outputs = {file(".preview.png")};
+    for (const Format* format : settings_.outputs()) {
+      if (format->needs == Format::Needs::kVoxels) job.shown_voxels = file(format->ending());
+      if (format->open != nullptr && job.inputs.empty()) job.inputs = {{file(format->ending())}};
+    }
+    job.outputs = {file(fmt::format(".{}", kPreviewFormat))};
     job.seed = settings_.job.fills.needs_seed() ? settings_.job.seed : std::nullopt;
     job.least_area = settings_.job.least_area;
     job.fills.walk = settings_.job.fills.walk;
@@ -223,9 +225,10 @@ class SceneRun {
     return job;
   }
 
-  // Errors have no type for a lack of memory, and a false alarm costs only a second try.
-  [[nodiscard]] bool might_succeed_alone() {
-    return device_.retire_if_broken() || result_.error.find(" memory") != std::string::npos;
+  // A false alarm costs only a second try. Under --strict, a GPU that was full is an error too.
+  [[nodiscard]] bool might_succeed_alone(Code failure) {
+    return device_.retire_if_broken() || failure == code::kOutOfMemory ||
+           failure == code::kGpuNotUsed;
   }
 
   // A job that fails may have written some too, as publish does for a scene that is not walkable.
@@ -238,9 +241,10 @@ class SceneRun {
     }
   }
 
-  void fail(const std::string& message) {
+  void fail(Code failure, const std::string& message) {
     result_.status = Status::kFailed;
     result_.error = message;
+    result_.error_code = failure.name;
   }
 
   [[nodiscard]] std::string file(const std::string& ending) const {
@@ -252,6 +256,9 @@ class SceneRun {
   Turn turn_;
   const OutFolder& out_;
   GpuPool::Lease& device_;
+  std::optional<Journal> journal_;
+  std::string input_state_;
+  bool is_reading_ = false;
   Result result_{scene_.name, scene_.input};
   std::map<std::string, std::optional<FileStamp>> before_;  // of each file that is claimed
 };

@@ -13,7 +13,7 @@ namespace splatkiln::batch {
 namespace {
 
 [[noreturn]] void refuse_auto(std::string_view reason) {
-  throw Error(fmt::format("--shard auto: {}", reason));
+  throw UsageError(fmt::format("--shard auto: {}", reason));
 }
 
 std::optional<size_t> number_in(const Environment& environment, const char* variable) {

@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "batch/summary.hpp"
-#include "formats/output_set.hpp"
+#include "io/output_set.hpp"
 
 namespace splatkiln::batch {
 namespace {

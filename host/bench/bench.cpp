@@ -6,18 +6,17 @@
 #include <chrono>
 #include <fstream>
 
-#include "analysis/dense_part.hpp"
 #include "bench/measure.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "cpu/backend.hpp"
-#include "formats/input_file.hpp"
-#include "formats/open_scene.hpp"
-#include "formats/output_set.hpp"
-#include "formats/ply_writer.hpp"
-#include "pipeline/load_scene.hpp"
-#include "pipeline/started_gpu.hpp"
-#include "pipeline/voxel_advice.hpp"
+#include "device/started_gpu.hpp"
+#include "edit/scene_source.hpp"
+#include "formats/format.hpp"
+#include "io/input_file.hpp"
+#include "io/output_set.hpp"
+#include "operations/working_scene.hpp"
 
 namespace splatkiln::bench {
 namespace {
@@ -49,13 +48,17 @@ bool have_same_bytes(const InputFile& a, const InputFile& b) {
   return true;
 }
 
-template <class T>
-void keep_every(HostArray<T>& rows, size_t width, size_t step) {
-  size_t kept = 0;
-  for (size_t first = 0; first < rows.size(); first += step * width, kept += width) {
-    std::memmove(&rows[kept], &rows[first], width * sizeof(T));
-  }
-  rows.truncate(kept);
+// Writes one in `part` of a file's splats.
+void write_sample(const std::string& path, int level, uint64_t part, const std::string& name,
+                  Context& context) {
+  WorkingScene whole(open_source(std::array{InputPath{path}}, {}, level, context),
+                     {.all_columns = true}, {}, context);
+  HostArray<uint32_t> rows(ceil_div(whole.scene().splats.size(), part));
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = static_cast<uint32_t>(i * part);
+  const Recipe sample(make_scene_source(path, std::move(whole.scene()), std::move(rows)));
+  OutputOptions options;
+  options.ply_layout = PlyLayout::kLogitOpacity;
+  convert(Source{{{sample}}}, std::array{name}, options, context);
 }
 
 class Benchmark {
@@ -73,9 +76,9 @@ class Benchmark {
 
   Results run() {
     // A bad last file must not cost the time of all before it.
-    for (const JobInput& input : job_.inputs) open_scene(input.path, job_.level);
+    for (const InputPath& input : job_.inputs) open_scene(input.path, job_.level);
     if (job_.device.kind != DeviceRequest::Kind::kCpu) start_gpus();
-    for (const JobInput& input : job_.inputs.empty() ? std::vector<JobInput>(1) : job_.inputs) {
+    for (const InputPath& input : job_.inputs.empty() ? std::vector<InputPath>(1) : job_.inputs) {
       for (uint64_t part = plan_.sweeps ? kSmallestPart : 1; part >= 1; part /= 2)
         measure_part(input.path, part);
     }
@@ -100,7 +103,8 @@ class Benchmark {
     } catch (const DeviceError& error) {
       if (job_.device.kind == DeviceRequest::Kind::kCuda) {
         throw DeviceError(fmt::format("cannot use GPU {}: {}; --device cpu measures the CPU alone",
-                                      job_.device.gpu, error.what()));
+                                      job_.device.gpu, error.what()),
+                          error.code());
       }
       results_.why_no_gpu = error.what();
     }
@@ -110,51 +114,34 @@ class Benchmark {
     return device.started ? fmt::format("cuda:{}", device.gpu) : "cpu";
   }
 
-  Scene load(const std::string& path, bool all_columns) {
-    return load_scene(recipe_of(path, job_.level), {false, all_columns}, kernels_, silent_).scene;
-  }
-
   // Returns a file with one in `part` of the scene's splats. An empty path is the demo.
   std::string prepare_input(const std::string& path, uint64_t part) {
     if (!path.empty() && part == 1) return path;
     std::string made = scratch_ / "scene.ply";
+    OutputSet outputs(/*overwrite=*/true);
     if (path.empty()) {
       Job demo;
       demo.demo = job_.demo.value_or(DemoOptions{});
       demo.demo->splats = ceil_div(demo.demo->splats, part);
       demo.outputs = {made};
-      demo.overwrite = true;
-      run_job(demo, silent_);
-      return made;
+      run_job(demo, silent_, outputs);
+    } else {
+      Context::run({}, silent_, outputs,
+                   std::bind_front(write_sample, path, job_.level, part, made));
     }
-    Scene scene = load(path, true);
-    // The job will say why it is empty.
-    if (scene.splats.empty()) return path;
-    keep_every(scene.splats, 1, part);
-    keep_every(scene.sh_floats, sh_per_splat(scene.info.sh_degree), part);
-    keep_every(scene.extras, scene.info.extra_columns.size(), part);
-    OutputSet set(true);
-    write_plain_ply(scene, PlyLayout::kLogitOpacity, set.add(made), silent_);
-    set.commit();
     return made;
   }
 
   void measure_part(const std::string& path, uint64_t part) {
-    Job job;
+    Job job = job_;
+    job.demo = std::nullopt;
+    job.outputs = {};
     job.inputs = {{prepare_input(path, part)}};
-    job.level = job_.level;
-    job.voxels = job_.voxels;
-    job.simd = job_.simd;
     job.threads = results_.threads;
     job.device = {DeviceRequest::Kind::kCpu};
     Measurement subject;
     subject.scene = path.empty() ? "demo" : path;
     subject.splats = open_scene(job.inputs.front().path, job.level)->description().count;
-    if (job_.voxelizes_dense_part) {
-      const Scene scene = load(job.inputs.front().path, false);
-      if (!scene.splats.empty())
-        job.voxels.box = rounded_outward(find_dense_part(scene.splats.span()).box);
-    }
 
     std::vector<Measurement> found{measure_on(job, subject, "expected")};
     for (const DeviceRequest& gpu : gpus_) {
@@ -208,10 +195,10 @@ void require_same_files(const fs::path& expected, const fs::path& folder,
     const std::string suffix = name.substr(name.find('.'));
     if (have_same_bytes(InputFile(expected / ("both" + suffix)), InputFile(folder / name)))
       continue;
-    throw Error(
-        fmt::format("{}: {} wrote a different {} than the CPU's whole job; don't use this device's "
-                    "files, and report the fault",
-                    measurement.scene, measurement.description, suffix));
+    throw Error(code::kInternalError, measurement.scene,
+                fmt::format("{} wrote a different {} than the CPU's whole job",
+                            measurement.description, suffix),
+                "don't use this device's files, and report the fault");
   }
 }
 

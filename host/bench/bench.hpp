@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "bench/results.hpp"
-#include "pipeline/job.hpp"
+#include "commands/job.hpp"
 
 namespace splatkiln::bench {
 

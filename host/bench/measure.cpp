@@ -4,13 +4,9 @@
 #include <chrono>
 #include <map>
 
-#include "core/parallel.hpp"
 #include "core/system_limits.hpp"
-#include "formats/open_scene.hpp"
-#include "formats/ply_writer.hpp"
-#include "formats/voxel_writer.hpp"
-#include "pipeline/job_outputs.hpp"
-#include "pipeline/scene_editor.hpp"
+#include "io/memory_outputs.hpp"
+#include "io/output_set.hpp"
 
 namespace splatkiln::bench {
 namespace {
@@ -28,20 +24,25 @@ struct Lap {
   std::optional<GpuUse> gpu;
 };
 
-// Times one thing after another. Its own bookkeeping falls between the laps.
+// Times one thing after another, and adds up those of one name. Its own bookkeeping is not timed.
 class Stopwatch : public JobListener {
  public:
   void start(std::string_view name) {
     stop();
-    running_ = &laps[std::string(name)].emplace_back();
+    running_ = &laps[std::string(name)];
     reset_peak_resident_bytes();
     started_ = Clock::now();
   }
 
   void stop() {
     if (running_ == nullptr) return;
-    running_->seconds = std::chrono::duration<double>(Clock::now() - started_).count();
-    std::exchange(running_, nullptr)->peak_memory_bytes = peak_resident_bytes();
+    running_->seconds += std::chrono::duration<double>(Clock::now() - started_).count();
+    running_->peak_memory_bytes = std::max(running_->peak_memory_bytes, peak_resident_bytes());
+    running_ = nullptr;
+  }
+
+  void before_commit(const std::vector<Sink*>& /*files*/) override {
+    if (splits_stages) stop();
   }
 
   void begin(Stage stage) override {
@@ -55,7 +56,7 @@ class Stopwatch : public JobListener {
   }
 
   bool splits_stages = false;
-  std::map<std::string, std::vector<Lap>> laps;
+  std::map<std::string, Lap> laps;
 
  private:
   Lap* running_ = nullptr;
@@ -98,50 +99,27 @@ Job writing(Job job, const fs::path& stem, std::span<const char* const> suffixes
   return job;
 }
 
-// Unlike a job, this keeps the packed words in memory, so that no stage overlaps another.
+// The job writes to memory, and its files then go to the disk, so that no stage overlaps another.
 std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
-  const cpu::Kernels& kernels = choose_kernels(job.simd);
-  const auto ignore = [](const auto& /*event*/) {};
-  Device device(job.device, {}, kernels, {ignore, ignore});
-  JobOutputs outputs(job);
-  const Recipe recipe = recipe_of(job.inputs.front().path, job.level);
-
+  MemoryOutputs memory;
   watch.splits_stages = true;
-  const Scene scene = SceneEditor({job, kernels, device, watch, watch, ignore})
-                          .load_onto_device(recipe, {true, false})
-                          .scene;
-  const std::span<const Splat> splats = scene.splats.span();
-  Ordering order;
-  HostArray<PackedSplat> packed(splats.size());
-  HostArray<ChunkRanges> chunks;
-  Octree octree;
-  device.run(watch, [&](Backend& backend) {
-    const auto keep = [&](size_t first, std::span<const PackedSplat> piece) {
-      std::copy(piece.begin(), piece.end(), &packed[first]);
-    };
-    order = backend.sort(scene.view(), job.order.value_or(SplatOrder::kMorton), watch);
-    chunks = backend.pack(scene.view(), order, keep, watch);
-    octree = backend.build_octree(*backend.rasterize(scene.view(), job.voxels, watch), watch);
-  });
-
-  watch.begin(Stage::kWrite);
-  const CompressedPlyWriter writer(scene, *outputs.compressed.front());
-  writer.write_harmonics(order.rows.span(), watch);
-  writer.write_packed(0, packed.span());
-  writer.write_chunks(chunks.span());
-  write_voxels(octree, *outputs.voxels.front().header, *outputs.voxels.front().data);
-  outputs.set.commit();
-  watch.stop();
+  const Report report = run_job(job, watch, memory);
   watch.splits_stages = false;
+  OutputSet disk(/*overwrite=*/false);
+  watch.start(stage_name(Stage::kWrite));
+  for (const auto& file : memory.sinks) disk.add(file->name()).write(0, file->bytes());
+  disk.commit();
+  watch.stop();
 
-  const uint64_t voxel_bytes = outputs.voxels.front().data->size();
-  return {stage_row(Stage::kRead, recipe.parts.front().source->description().file_bytes),
-          stage_row(Stage::kSort, splats.size() * (sizeof(Float3) + sizeof(uint32_t))),
-          stage_row(Stage::kPack, splats.size_bytes() + packed.span().size_bytes()),
-          stage_row(Stage::kRasterize, splats.size_bytes() + voxel_bytes),
-          stage_row(Stage::kCleanup, 2 * octree.mixed_blocks.span().size_bytes()),
+  const uint64_t splats = report.splats_kept;
+  const uint64_t voxel_bytes = report.outputs.back().bytes;
+  return {stage_row(Stage::kRead, report.inputs.front().bytes),
+          stage_row(Stage::kSort, splats * (sizeof(Float3) + sizeof(uint32_t))),
+          stage_row(Stage::kPack, splats * (sizeof(Splat) + sizeof(PackedSplat))),
+          stage_row(Stage::kRasterize, splats * sizeof(Splat) + voxel_bytes),
+          stage_row(Stage::kCleanup, 2 * report.voxels->mixed_blocks * sizeof(uint64_t)),
           stage_row(Stage::kOctree, 2 * voxel_bytes),
-          stage_row(Stage::kWrite, outputs.compressed.front()->size() + voxel_bytes)};
+          stage_row(Stage::kWrite, report.outputs.front().bytes + voxel_bytes)};
 }
 
 Row run_whole(const std::string& name, const Job& job, Stopwatch& watch) {
@@ -160,33 +138,28 @@ std::vector<Row> run_once(const Job& job, const fs::path& folder, Stopwatch& wat
   // Replacing a file would add the time that it takes to free the old one.
   for (const std::string& name : measured_files()) fs::remove(folder / name);
   const std::span outputs = std::span(kSuffixes).first(2);
-  // Jobs go first: they explain bad input, and a scene that is too large.
   const std::array jobs{
       run_whole("compress", writing(job, folder / kStems[1], outputs.first(1)), watch),
       run_whole("voxelize", writing(job, folder / kStems[1], outputs.last(1)), watch),
       run_whole("both", writing(job, folder / kStems[2], outputs), watch)};
-  std::vector<Row> rows;
-  with_threads(job.threads,
-               [&] { rows = run_stages(writing(job, folder / kStems[0], outputs), watch); });
+  std::vector<Row> rows = run_stages(writing(job, folder / kStems[0], outputs), watch);
   rows.insert(rows.end(), jobs.begin(), jobs.end());
   return rows;
 }
 
 }  // namespace
 
-Recipe recipe_of(const std::string& path, int level) {
-  Recipe recipe(open_scene(path, level));
-  recipe.move_into(Transform::of_ply_frame());
-  return recipe;
-}
-
 std::vector<Row> measure(const Job& job, int repeats, const fs::path& folder) {
   fs::create_directories(folder);
   Stopwatch warm_up;
   std::vector<Row> rows = run_once(job, folder, warm_up);
-  Stopwatch watch;
-  for (int repeat = 0; repeat < repeats; ++repeat) run_once(job, folder, watch);
-  for (Row& row : rows) summarize(watch.laps.at(row.name), row);
+  std::map<std::string, std::vector<Lap>> laps;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    Stopwatch watch;
+    run_once(job, folder, watch);
+    for (const auto& [name, lap] : watch.laps) laps[name].push_back(lap);
+  }
+  for (Row& row : rows) summarize(laps.at(row.name), row);
   return rows;
 }
 

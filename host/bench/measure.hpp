@@ -4,13 +4,9 @@
 #include <vector>
 
 #include "bench/results.hpp"
-#include "edit/recipe.hpp"
-#include "pipeline/job.hpp"
+#include "commands/job.hpp"
 
 namespace splatkiln::bench {
-
-// A file as a job without actions loads it.
-Recipe recipe_of(const std::string& path, int level);
 
 // Times each stage alone, and then the whole jobs, `repeats` times after a warm-up. `job` has one
 // input, a number of threads, and the CPU or a started GPU. Everything is written in `folder`.

@@ -1,6 +1,6 @@
-splatkiln_add_layer(splatkiln_cli action_values.cpp arguments.cpp batch_command.cpp
-                    batch_values.cpp collision_values.cpp console.cpp help.cpp option_table.cpp
-                    option_values.cpp signals.cpp subcommands.cpp)
+splatkiln_add_layer(splatkiln_cli
+  action_options.cpp arguments.cpp batch_command.cpp batch_options.cpp collision_options.cpp
+  console.cpp getopt.cpp help_page.cpp option_values.cpp options.cpp signals.cpp subcommands.cpp)
 target_link_libraries(splatkiln_cli PUBLIC splatkiln_batch splatkiln_bench)
 
 add_executable(splatkiln main.cpp)

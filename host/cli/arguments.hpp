@@ -1,42 +1,58 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "bench/bench.hpp"
-#include "cli/batch_values.hpp"
-#include "pipeline/job.hpp"
-#include "pipeline/query.hpp"
+#include "cli/options.hpp"
+#include "operations/query.hpp"
 
 namespace splatkiln::cli {
 
-struct Command {
-  enum class Action { kRunJob, kBatch, kBench, kCheck, kQuery, kShowHelp, kShowVersion, kListGpus };
+struct BatchOptions {
+  std::vector<std::string> formats{"compressed.ply", "voxel.json"};
+  bool publishes = false;
+  std::optional<size_t> shard_index = 0;  // none for the scheduler's
+  std::optional<size_t> shard_count = 1;  // likewise
+  size_t scenes_at_once = 0;
+  std::optional<std::string> summary_folder;
+};
 
-  Action action = Action::kRunJob;
+// A command line, understood. Every subcommand finds its files in the job's inputs and outputs.
+struct Command {
+  // With that subcommand's defaults.
+  explicit Command(const Subcommand& its_subcommand) : subcommand(&its_subcommand) {
+    subcommand->set_defaults(job);
+  }
+
+  void take(const Flag& flag);
+  // After the last flag: sets what depends on several.
+  void settle();
+  // Whether the option of this long name was given.
+  [[nodiscard]] bool has(std::string_view option) const;
+
+  const Subcommand* subcommand;
+  std::vector<Flag> flags;  // in order
   Job job;
+
+  bool shows_help = false;
+  bool shows_version = false;
+  bool lists_gpus = false;
   bool quiet = false;
   bool verbose = false;
   std::optional<bool> is_terminal;  // in place of asking stderr
 
-  // For batch, which takes its manifests and patterns from the job's inputs.
   BatchOptions batch;
-
-  // For bench, which takes its scenes and settings from the job.
   bench::Plan bench;
   std::string chart_path = "bench.svg";
-
-  // For query. It and check take their files from the job's inputs.
   std::vector<Query> queries;
   Outside outside = Outside::kEmpty;
   bool checks_walk = false;
+
+  // Only while parsing.
+  bool follows_output = false;
+  bool ply_inria = false;
+  bool ply_logit_opacity = false;
 };
 
-// `arguments` excludes the program's name. Throws an Error for a wrong command line.
+// `arguments` excludes the program's name. Throws a UsageError for a wrong command line.
 Command parse_arguments(std::vector<std::string> arguments);
-
-std::string_view help_text();
 
 }  // namespace splatkiln::cli

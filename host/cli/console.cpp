@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "io/file_descriptor.hpp"
 
 namespace splatkiln::cli {
 namespace {
@@ -76,8 +77,13 @@ void Console::print(const std::string& text) {
   if (std::exchange(bar_is_shown_, false)) std::fputs(kEraseLine, stream_);
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
     return;
-  throw Error(
-      fmt::format("cannot write to the standard output: {}; send it elsewhere", error_text()));
+  throw Error(code::kCannotWrite, "", "cannot write to the standard output: " + error_text(),
+              "send it elsewhere");
+}
+
+void Console::warn(const Diagnostic& warning) {
+  if (!style_.verbose) return warn(warning.message().command);
+  for (const std::string& message : warning.each_message()) warn(message);
 }
 
 void Console::warn(const std::string& message) { print_line("warning: " + message); }

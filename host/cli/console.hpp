@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "pipeline/job.hpp"
+#include "operations/context.hpp"
 
 namespace splatkiln::cli {
 
@@ -28,7 +28,8 @@ class Console : public JobListener {
   void device_chosen(const DeviceChoice& choice) override;
   void note(const std::string& message) override;
   void detail(const std::string& message) override;
-  void warn(const std::string& message) override;
+  void warn(const Diagnostic& warning) override;
+  void warn(const std::string& message);
   // Held back until the summary.
   void advise(const std::string& text) override { advice_ += text; }
   // To stdout. Throws an Error if that fails.

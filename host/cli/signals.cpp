@@ -3,7 +3,7 @@
 #include <csignal>
 #include <thread>
 
-#include "formats/output_set.hpp"
+#include "io/output_set.hpp"
 
 namespace splatkiln::cli {
 

@@ -33,7 +33,8 @@ void split_into_tiles(const VoxelBox& grid, Stack stack, int level, size_t most,
     return;
   }
   if (level == 0) {
-    if (tiles.size() == most) throw LimitError("its floors need more memory than there is");
+    if (tiles.size() == most)
+      throw LimitError("its floors need more memory than there is", code::kOutOfMemory);
     return tiles.push_back(std::move(stack));
   }
   const int32_t half = side / 2;

@@ -11,6 +11,7 @@
 #include "collision/spread.hpp"
 #include "collision/walk_check.hpp"
 #include "collision/walk_step.hpp"
+#include "core/text.hpp"
 
 namespace splatkiln {
 namespace {
@@ -45,19 +46,22 @@ class Steps {
     const bool is_reached = has(outside, seed);
     VoxelSet filled = united(solid_, dilated(std::move(outside), reach));
     if (is_reached || !is_in_grid(seed)) {
-      return warn_(fmt::format("--voxel-external-fill was skipped: the seed {} {}; {}", seed_text(),
-                               is_reached ? "is reached from the outside" : outside_text(),
-                               enclosed_advice(filled)));
+      return warn_({code::kStepSkipped, "",
+                    phrase("{} was skipped: the seed {} {}", setting::kExternalFill, seed_text(),
+                           is_reached ? "is reached from the outside" : outside_text()),
+                    enclosed_advice(filled)});
     }
-    require_space(filled, "--voxel-external-fill",
-                  fmt::format("nothing is enclosed against a cube {:.3g} wide; raise its size, or "
-                              "use --voxel-floor-fill for an outdoor scene",
-                              width(reach.across)));
+    require_space(filled, setting::kExternalFill,
+                  phrase("nothing is enclosed against a cube {:.3g} wide; raise its size, or use "
+                         "{} for an outdoor scene",
+                         width(reach.across), setting::kFloorFill));
     if (has(filled, seed) && !has(solid_, seed)) {
-      warn_(fmt::format(
-          "--voxel-external-fill filled the seed's place {}, which a cube {:.3g} wide reaches from "
-          "the outside; if the seed is in a room, raise the size to close its opening; {}",
-          seed_text(), width(reach.across), enclosed_advice(filled)));
+      warn_({code::kSeedFilled, "",
+             phrase(
+                 "{} filled the seed's place {}, which a cube {:.3g} wide reaches from the outside",
+                 setting::kExternalFill, seed_text(), width(reach.across)),
+             "if the seed is in a room, raise the size to close its opening; " +
+                 enclosed_advice(filled)});
     }
     solid_ = std::move(filled);
     is_cropped_ = true;
@@ -67,7 +71,7 @@ class Steps {
   void fill_floor(double size) {
     const Reach reach{in_voxels(size), 0};
     solid_ = united(solid_, dilated(complement(with_all_above(dilated(solid_, reach))), reach));
-    require_space(solid_, "--voxel-floor-fill",
+    require_space(solid_, setting::kFloorFill,
                   "no floor has space above it; check that the scene stands upright, with y up");
   }
 
@@ -121,9 +125,9 @@ class Steps {
     return grown(bounds_of(solid_, Side::kOut), static_cast<int32_t>(kBlockSide));
   }
 
-  static void require_space(const VoxelSet& solid, std::string_view step, std::string_view why) {
+  static void require_space(const VoxelSet& solid, const setting::Name& step, const Phrase& why) {
     if (solid.root.is_full())
-      throw NoSpaceError(fmt::format("{} leaves no empty voxel: {}", step, why));
+      throw Error(code::kNoOpenSpace, "", phrase("{} leaves no empty voxel: {}", step, why));
   }
 
   [[nodiscard]] std::optional<Int3> start_of_carve(const Components& spaces) const {
@@ -136,13 +140,15 @@ class Steps {
                                     ? fmt::format("has no place for {} within {:.3g}", body_text(),
                                                   farthest * voxels_.voxel_size)
                                     : outside_text();
-      warn_(fmt::format("--voxel-carve was skipped: the seed {} {}; {}", seed_text(), cause,
-                        carve_advice(spaces)));
+      warn_({code::kStepSkipped, "",
+             phrase("{} was skipped: the seed {} {}", setting::kCarve, seed_text(), cause),
+             carve_advice(spaces)});
     } else if (*start != seed) {
-      warn_(fmt::format(
-          "--voxel-carve moved the seed from {0}, where {1} around it doesn't fit, to {2}; unless "
-          "that is behind a wall, pass --seed-pos {2}",
-          seed_text(), body_text(), place_text(*start)));
+      warn_(
+          {code::kSeedMoved, "",
+           phrase("{} moved the seed from {}, where {} around it doesn't fit, to {}",
+                  setting::kCarve, seed_text(), body_text(), place_text(*start)),
+           phrase("unless that is behind a wall, pass {} {}", setting::kSeed, place_text(*start))});
     }
     return start;
   }
@@ -157,12 +163,13 @@ class Steps {
       faces.push_back({"-+"[face % 2], "xyz"[face / 2]});
       if (!nearest) nearest = nearest_voxel(cropped(reached, layer), voxels_.voxel_at(seed_));
     }
-    warn_(fmt::format(
-        "--voxel-carve reaches the grid's faces ({}), as at {}, and leaves {} open; that is "
-        "expected outdoors; for a room that leaks, {} or raise the carve's radius",
-        fmt::join(faces, " "), place_text(nearest.value()), volume_text(open),
-        options_.external_fill ? "raise the size of --voxel-external-fill,"
-                               : "add --voxel-external-fill,"));
+    warn_(
+        {code::kCarveLeaks, "",
+         phrase("{} reaches the grid's faces ({}), as at {}, and leaves {} open", setting::kCarve,
+                fmt::join(faces, " "), place_text(nearest.value()), volume_text(open)),
+         phrase(
+             "that is expected outdoors; for a room that leaks, {} {}, or raise the carve's radius",
+             options_.external_fill ? "raise the size of" : "add", setting::kExternalFill)});
   }
 
   [[nodiscard]] bool is_pocket(const VoxelSet& open) const {
@@ -178,16 +185,17 @@ class Steps {
           return size.voxels > kPocketFactor * own && !spaces.reaches_faces(size.id);
         });
     if (!is_outdone && !is_pocket(open)) return;
-    warn_(fmt::format("--voxel-carve leaves only a pocket of {} around {}; {}", volume_text(open),
-                      place_text(start),
-                      sizes[0].id == spaces.holding(start)
-                          ? "no space is larger, so check the scene's scale, or carve with a "
-                            "smaller height and radius"
-                          : carve_advice(spaces)));
+    warn_({code::kSmallSpace, "",
+           phrase("{} leaves only a pocket of {} around {}", setting::kCarve, volume_text(open),
+                  place_text(start)),
+           sizes[0].id == spaces.holding(start)
+               ? "no space is larger, so check the scene's scale, or carve with a "
+                 "smaller height and radius"
+               : carve_advice(spaces)});
   }
 
   // The largest enclosed space, unless that is a pocket; then the largest of all.
-  [[nodiscard]] std::string carve_advice(const Components& spaces) const {
+  [[nodiscard]] Phrase carve_advice(const Components& spaces) const {
     const std::vector<Components::Size> sizes = spaces.sizes();
     if (sizes.empty()) {
       return "the body fits nowhere, so check the scene's scale, or carve with a smaller height "
@@ -201,19 +209,19 @@ class Steps {
     return seed_advice(spaces, best->id, body());
   }
 
-  [[nodiscard]] std::string enclosed_advice(const VoxelSet& filled) const {
+  [[nodiscard]] Phrase enclosed_advice(const VoxelSet& filled) const {
     const Components rooms(room_for_body(filled));
     if (!rooms.whole().root.is_empty()) return seed_advice(rooms, rooms.sizes()[0].id, body());
     if (filled.root.is_full() || options_.carve) {
-      return "at this size no room is enclosed, so no seed would work (outdoors, use "
-             "--voxel-floor-fill)";
+      return phrase("at this size no room is enclosed, so no seed would work (outdoors, use {})",
+                    setting::kFloorFill);
     }
     const Components hollows(complement(filled));
     return seed_advice(hollows, hollows.sizes()[0].id, {});
   }
 
-  [[nodiscard]] std::string seed_advice(const Components& spaces, Components::Id id,
-                                        const Reach& reach) const {
+  [[nodiscard]] Phrase seed_advice(const Components& spaces, Components::Id id,
+                                   const Reach& reach) const {
     const VoxelSet space = spaces.only(id);
     // The middle of the open air is in the sky, so there the user's own seed is the better guide.
     Int3 aim = voxels_.voxel_at(seed_);
@@ -223,9 +231,9 @@ class Steps {
     const bool keeps_aim = is_open && is_in_grid(aim);
     for (int axis = 0; axis < 3 && !keeps_aim; ++axis)
       aim[axis] = (bounds.min[axis] + bounds.max[axis]) / 2;
-    return fmt::format("use --seed-pos {}, in {} space of {}",
-                       place_text(nearest_voxel(space, aim).value()),
-                       is_open ? "an open" : "an enclosed", volume_text(dilated(space, reach)));
+    return phrase("use {} {}, in {} space of {}", setting::kSeed,
+                  place_text(nearest_voxel(space, aim).value()),
+                  is_open ? "an open" : "an enclosed", volume_text(dilated(space, reach)));
   }
 
   [[nodiscard]] double width(int32_t reach) const { return (2 * reach + 1) * voxels_.voxel_size; }
@@ -282,8 +290,9 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
   if (options.least_island > 0) {
     voxels.solid = without_islands(voxels, options.least_island);
     if (voxels.solid.root.is_empty() && !octree.nodes.empty())
-      warn(fmt::format("--voxel-min-island {} leaves no solid voxel; lower it",
-                       options.least_island));
+      warn({code::kNoSolidVoxels, "",
+            phrase("{} {} leaves no solid voxel", setting::kMinIsland, options.least_island),
+            "lower it"});
   }
   std::shared_ptr<const Floors> floors;
   if (!seed && options.needs_seed()) {
@@ -292,7 +301,8 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
     if (const Floors::Id stand = floors->clearest_stand(); stand != Floors::kNone) {
       filled.seed = seed_at(*floors, stand);
     } else {
-      warn("the steps that need a seed were skipped: " + seed_advice(*floors));
+      warn({code::kStepSkipped, "",
+            "the steps that need a seed were skipped: " + seed_advice(*floors)});
     }
   }
   Steps steps(voxels, options, filled.seed.value_or(Double3()), warn);

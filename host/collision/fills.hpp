@@ -38,15 +38,8 @@ struct Filled {
   std::shared_ptr<const Floors> walked;  // what walk mode started from, if it ran
 };
 
-using Warn = std::function<void(const std::string&)>;
-
-// A step left no empty voxel. The message names no file.
-class NoSpaceError : public Error {
- public:
-  using Error::Error;
-};
-
-// Runs the steps asked for, then the final crop. Without a seed, it finds one.
+// Runs the steps asked for, then the final crop. Without a seed, it finds one. Its warnings and
+// errors have no subject yet.
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,
                       const std::optional<Double3>& seed, Progress& progress, const Warn& warn);
 

@@ -26,7 +26,7 @@ constexpr double kLongestDrop = 10;
 Floors::Shape shape_of(const Walker& walker, double voxel_size) {
   const double radius = walker.radius / voxel_size;
   if (radius > kWidestRadius)
-    throw LimitError(fmt::format("the radius of --voxel-walk is over {} voxels", kWidestRadius));
+    throw LimitError(fmt::format("the walker's radius is over {} voxels", kWidestRadius));
   const auto whole = [](double voxels) { return static_cast<int32_t>(clamped(voxels, 1.0, 1e6)); };
   Floors::Shape shape{whole(std::ceil(walker.height / voxel_size - kRounding)), 0, 0, {}};
   if (walker.step > 0)

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "core/text.hpp"
+
 namespace splatkiln {
 namespace {
 
@@ -91,31 +93,30 @@ Double3 most_open_heading(const Floors& floors, const Int3& foot) {
   return headings[best];
 }
 
-std::string failure_of(const WalkCheck& check, const Floors& floors,
-                       const std::optional<Double3>& seed, double least_area) {
+std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floors,
+                                     const std::optional<Double3>& seed, double least_area) {
+  const auto failure = [](const Phrase& cause, const Phrase& remedy) {
+    return Diagnostic{code::kNotWalkable, "", cause, remedy};
+  };
   const WorldVoxels& voxels = floors.voxels();
-  if (!check.spawn && seed) {
-    return fmt::format("the walker cannot stand at the seed {}; {}", fmt::join(*seed, ","),
-                       seed_advice(floors));
-  }
-  if (!check.spawn) return seed_advice(floors);
-  const bool is_roof = floors.areas()[check.area].is_roof;
+  if (!check.spawn && seed)
+    return failure(fmt::format("the walker cannot stand at the seed {}", fmt::join(*seed, ",")),
+                   seed_advice(floors));
+  if (!check.spawn) return failure("there is no place to stand", advice_to_inspect());
+  const std::string spawn = voxels.point_text(*check.spawn);
   const Id best = floors.best_area();
-  if (is_roof && !floors.areas()[best].is_roof) {
-    return fmt::format("the spawn {} is on a roof; {}", voxels.point_text(*check.spawn),
-                       seed_advice(floors));
-  }
+  if (floors.areas()[check.area].is_roof && !floors.areas()[best].is_roof)
+    return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors));
   if (check.reachable_area < least_area) {
-    return fmt::format(
-        "only {} can be reached from {}, under the {} asked for; {}",
-        area_text(check.reachable_area), voxels.point_text(*check.spawn), area_text(least_area),
-        best != check.area ? seed_advice(floors)
-                           : "no floor is larger, so run splatkiln inspect to check the scene's "
-                             "scale and which way is up, or lower --min-area");
+    return failure(fmt::format("only {} can be reached from {}, under the {} asked for",
+                               area_text(check.reachable_area), spawn, area_text(least_area)),
+                   best != check.area ? seed_advice(floors)
+                                      : phrase("no floor is larger, so {}, or lower {}",
+                                               advice_to_inspect(), setting::kMinArea));
   }
-  if (check.falls.empty()) return "";
-  return fmt::format("one can fall out of the world, as at {}; --voxel-walk puts walls there",
-                     voxels.point_text(check.falls.front()));
+  if (check.falls.empty()) return std::nullopt;
+  return failure("one can fall out of the world, as at " + voxels.point_text(check.falls.front()),
+                 phrase("{} puts walls there", setting::kWalk));
 }
 
 }  // namespace
@@ -151,15 +152,16 @@ Double3 seed_at(const Floors& floors, Id stand) {
   return floors.voxels().centre_of(voxel);
 }
 
-std::string seed_advice(const Floors& floors) {
+Phrase advice_to_inspect() {
+  return phrase("run {} to check the scene's scale and which way is up", setting::kInspect);
+}
+
+Phrase seed_advice(const Floors& floors) {
   const Id stand = floors.clearest_stand();
-  if (stand == Floors::kNone) {
-    return "there is no place to stand; run splatkiln inspect to check the scene's scale and which "
-           "way is up";
-  }
-  return fmt::format("use --seed-pos {}, on a floor of {}",
-                     floors.voxels().point_text(seed_at(floors, stand)),
-                     area_text(floors.size_of(floors.stands()[stand].area)));
+  if (stand == Floors::kNone) return "there is no place to stand; " + advice_to_inspect();
+  return phrase("use {} {}, on a floor of {}", setting::kSeed,
+                floors.voxels().point_text(seed_at(floors, stand)),
+                area_text(floors.size_of(floors.stands()[stand].area)));
 }
 
 std::string walk_text(const WalkCheck& check) {

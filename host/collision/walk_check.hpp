@@ -4,6 +4,7 @@
 #include <string>
 
 #include "collision/floors.hpp"
+#include "core/diagnostic.hpp"
 
 namespace splatkiln {
 
@@ -15,7 +16,13 @@ struct WalkCheck {
   double reachable_area = 0;
   double floor_area = 0;       // all that is no roof
   std::vector<Double3> falls;  // where one can fall out of the world; one for each 2 x 2 units
-  std::string failure;         // the reason and the way out; empty if it is walkable
+  std::optional<Diagnostic> failure;  // none if it is walkable; it has no subject
+
+  // The failure's cause and way out; empty if it is walkable.
+  [[nodiscard]] Phrase reason() const { return failure ? failure->message() : ""; }
+  [[nodiscard]] Diagnostic failure_about(const std::string& name) const {
+    return {code::kNotWalkable, name, "not walkable: " + failure.value().cause, failure->remedy};
+  }
 };
 
 // Without a seed, it starts at the clearest stand.
@@ -27,7 +34,8 @@ double floor_area_of(const Floors& floors);
 Double3 seed_at(const Floors& floors, Floors::Id stand);
 
 // As in "use --seed-pos 1,2,3, on a floor of 20 m²".
-std::string seed_advice(const Floors& floors);
+Phrase seed_advice(const Floors& floors);
+Phrase advice_to_inspect();
 
 // As in "80 m² from 1,0,2, which is 95% of all floor".
 std::string walk_text(const WalkCheck& check);

@@ -5,6 +5,7 @@
 
 #include "collision/walk_check.hpp"
 #include "collision/walk_space.hpp"
+#include "core/text.hpp"
 
 namespace splatkiln {
 namespace {
@@ -16,12 +17,12 @@ void warn_of_lost_rooms(const Floors& floors, Floors::Id own, const Warn& warn) 
         3 * area.appeal < floors.areas()[own].appeal || floors.size_of(id) < kLeastWalkableArea) {
       continue;
     }
-    warn(fmt::format(
-        "--voxel-walk closes a floor of {}, from {} to {}, which no way on foot leads to; if one "
-        "should, look for the obstacle in the preview",
-        area_text(floors.size_of(id)),
-        floors.voxels().point_text(floors.position_of(area.feet.min)),
-        floors.voxels().point_text(floors.position_of(area.feet.max))));
+    warn({code::kFloorCutOff, "",
+          phrase("{} closes a floor of {}, from {} to {}, since no way on foot leads there",
+                 setting::kWalk, area_text(floors.size_of(id)),
+                 floors.voxels().point_text(floors.position_of(area.feet.min)),
+                 floors.voxels().point_text(floors.position_of(area.feet.max))),
+          "if one should, look for the obstacle in the preview"});
   }
 }
 
@@ -31,16 +32,18 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
   const Double3 seed = filled.seed.value();
   const Floors::Id start = floors->stand_under(seed, floors->walker().height / 2);
   if (start == Floors::kNone) {
-    return warn(
-        fmt::format("--voxel-walk was skipped: the walker cannot stand at or near the seed {}; {}",
-                    fmt::join(seed, ","), seed_advice(*floors)));
+    return warn({code::kStepSkipped, "",
+                 phrase("{} was skipped: the walker cannot stand at or near the seed {}",
+                        setting::kWalk, fmt::join(seed, ",")),
+                 seed_advice(*floors)});
   }
   if (start != floors->stand_under(seed, floors->walker().radius)) {
     filled.seed = seed_at(*floors, start);
-    warn(fmt::format(
-        "--voxel-walk moved the seed from {0}, where the walker has no room, to {1}; unless "
-        "that is behind a wall, pass --seed-pos {1}",
-        fmt::join(seed, ","), filled.voxels.point_text(*filled.seed)));
+    const std::string place = filled.voxels.point_text(*filled.seed);
+    warn({code::kSeedMoved, "",
+          phrase("{} moved the seed from {}, where the walker has no room, to {}", setting::kWalk,
+                 fmt::join(seed, ","), place),
+          phrase("unless that is behind a wall, pass {} {}", setting::kSeed, place)});
   }
   const Floors::Id own = floors->stands()[start].area;
   const Floors::Id best = floors->best_area();
@@ -48,12 +51,10 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
   const double size = floors->size_of(own);
   if (is_roof || size < kLeastWalkableArea ||
       10 * floors->areas()[own].appeal < floors->areas()[best].appeal) {
-    warn(fmt::format("--voxel-walk leaves only a {} of {} around {}; {}",
-                     is_roof ? "roof" : "pocket", area_text(size),
-                     filled.voxels.point_text(*filled.seed),
-                     own == best ? "no floor is better, so run splatkiln inspect to check the "
-                                   "scene's scale and which way is up"
-                                 : seed_advice(*floors)));
+    warn({code::kSmallSpace, "",
+          phrase("{} leaves only a {} of {} around {}", setting::kWalk, is_roof ? "roof" : "pocket",
+                 area_text(size), filled.voxels.point_text(*filled.seed)),
+          own == best ? "no floor is better, so " + advice_to_inspect() : seed_advice(*floors)});
   } else {
     warn_of_lost_rooms(*floors, own, warn);
   }

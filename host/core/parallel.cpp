@@ -24,7 +24,9 @@ void with_threads(int threads, const std::function<void()>& work) {
   tbb::task_arena(threads).execute(work);
 }
 
-void on_this_thread_alone(const std::function<void()>& work) { tbb::task_arena(1).execute(work); }
+void with_own_threads(int threads, const std::function<void()>& work) {
+  tbb::task_arena(threads).execute(work);
+}
 
 size_t thread_count() { return static_cast<size_t>(tbb::this_task_arena::max_concurrency()); }
 

@@ -14,8 +14,8 @@ int available_threads();
 // Runs `work` with exactly `threads` threads serving the loops below.
 void with_threads(int threads, const std::function<void()>& work);
 
-// Runs `work` and its loops on the calling thread, and limits no other thread's loops.
-void on_this_thread_alone(const std::function<void()>& work);
+// The same with at most so many, and without limiting the rest of the process.
+void with_own_threads(int threads, const std::function<void()>& work);
 
 // The number of threads that serve the caller's loops, and the caller's place among them.
 size_t thread_count();

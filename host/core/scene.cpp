@@ -1,8 +1,15 @@
 #include "core/scene.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace splatkiln {
+
+uint64_t total_of(const FaultCounts& counts) { return std::reduce(counts.begin(), counts.end()); }
+
+void add_to(FaultCounts& sum, const FaultCounts& more) {
+  std::ranges::transform(sum, more, sum.begin(), std::plus());
+}
 
 size_t SceneInfo::extra_named(const std::string& name) const {
   return static_cast<size_t>(

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/diagnostic.hpp"
 #include "core/host_array.hpp"
 #include "core/splat_view.hpp"
 
@@ -51,6 +52,7 @@ struct Scene {
   SceneInfo info;
   HostArray<Splat> splats;
   HostArray<uint8_t> sh_bytes;  // quantized while reading: they don't depend on the order
+  HostArray<float> sh_errors;   // how far those bytes are from the floats
   HostArray<float> sh_floats;
   HostArray<uint32_t> extras;  // the bits of each value, in its column's type
   HostArray<float> opacities;
@@ -59,6 +61,11 @@ struct Scene {
   std::unique_ptr<DeviceSplats> on_device;
 
   [[nodiscard]] SplatView view() const { return {splats.span(), on_device.get()}; }
+  void free_float_columns() {
+    sh_floats = {};
+    extras = {};
+    opacities = {};
+  }
 };
 
 // Rows of floats that may lie apart, such as the f_rest columns in the rows of a file.
@@ -75,6 +82,9 @@ struct FloatRows {
 inline constexpr std::array<std::string_view, 6> kFaultNames{"position", "rotation", "scale",
                                                              "opacity",  "colour",   "harmonics"};
 using FaultCounts = std::array<uint64_t, kFaultNames.size()>;
+
+uint64_t total_of(const FaultCounts& counts);
+void add_to(FaultCounts& sum, const FaultCounts& more);
 
 // A few thousand consecutive splats on their way from a source to a scene. One thread reuses it.
 struct Batch {
@@ -135,8 +145,9 @@ class SplatSource {
     uint64_t prepared_bytes = 0;     // the memory that prepare() takes
     int stored_sh_degree = 0;        // may be above the scene's
     bool is_in_world_frame = false;  // else in the PLY frame
+    bool is_compressed_ply = false;
     SceneInfo info;
-    std::vector<std::string> warnings;
+    std::vector<Diagnostic> warnings;
   };
 
   virtual ~SplatSource() = default;

@@ -7,10 +7,34 @@
 #include <string>
 #include <string_view>
 
+#include "core/diagnostic.hpp"
+#include "core/settings.hpp"
+
 namespace splatkiln {
 
 // The program's name and version, as files and reports state it.
 inline constexpr std::string_view kGenerator = "splatkiln " SPLATKILN_VERSION;
+
+template <class T>
+concept IsWordedTwice = std::is_same_v<T, Phrase> || std::is_same_v<T, setting::Name>;
+
+template <class T>
+auto worded(const T& argument, bool is_for_library) {
+  if constexpr (IsWordedTwice<T>) {
+    return std::string_view(is_for_library ? argument.library : argument.command);
+  } else {
+    return argument;
+  }
+}
+
+// As fmt::format, where the arguments may also be phrases and the names of settings.
+template <class... Arguments>
+Phrase phrase(
+    fmt::format_string<decltype(worded(std::declval<const Arguments&>(), true))...> format,
+    const Arguments&... arguments) {
+  return {fmt::format(format, worded(arguments, false)...),
+          fmt::format(format, worded(arguments, true)...)};
+}
 
 inline std::string lower_case(std::string_view text) {
   std::string lower(text);

@@ -9,6 +9,7 @@
 
 #include "core/cube.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace splatkiln {
 namespace {
@@ -30,9 +31,9 @@ Box<double> bounds_in_box(const Box<double>& scene_bounds, const std::optional<B
   if (!box) return scene_bounds;
   const Box<double> common = overlap(scene_bounds, *box);
   if (!common.empty()) return common;
-  throw LimitError(
-      fmt::format("--voxel-box misses the scene, which spans {:.4g},{:.4g} in the world frame",
-                  fmt::join(scene_bounds.min, ","), fmt::join(scene_bounds.max, ",")));
+  throw LimitError(phrase("{} misses the scene, which spans {:.4g},{:.4g} in the world frame",
+                          setting::kVoxelBox, fmt::join(scene_bounds.min, ","),
+                          fmt::join(scene_bounds.max, ",")));
 }
 
 }  // namespace

@@ -244,7 +244,8 @@ void refuse_if_too_large(const SplatBins& bins, const VoxelGrid& grid, const Ker
   }
   throw LimitError(fmt::format("the octree would need over {} of memory, and {} are left",
                                size_text(static_cast<uint64_t>(nodes) * kBytesPerNode),
-                               size_text(bins.spare_memory_bytes)));
+                               size_text(bins.spare_memory_bytes)),
+                   code::kOutOfMemory);
 }
 
 }  // namespace splatkiln::cpu

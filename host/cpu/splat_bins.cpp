@@ -106,7 +106,8 @@ std::vector<Piece> make_footprints(std::span<const Splat> splats, std::span<cons
 void require_memory(uint64_t bytes, size_t splats, const VoxelOptions& options) {
   if (bytes <= options.memory_bytes) return;
   throw LimitError(fmt::format("its {} splats need at least {} more of memory, and {} are left",
-                               splats, size_text(bytes), size_text(options.memory_bytes)));
+                               splats, size_text(bytes), size_text(options.memory_bytes)),
+                   code::kOutOfMemory);
 }
 
 }  // namespace

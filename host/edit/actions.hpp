@@ -1,6 +1,7 @@
 // What a command line can do to a scene. All places and sizes are in the world frame.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <variant>
 #include <vector>
@@ -37,10 +38,13 @@ struct MortonOrder {};
 // Keeps the splats that lie in or add to solid voxels: any, or those of the cluster at the seed.
 struct VoxelFilter {
   bool wants_cluster = false;
-  double size = 0;
-  double opacity = 0;
-  double least_share = 0;  // of a voxel, for a splat to count as adding to it
+  double size = 0.05;
+  double opacity = 0.1;
+  double least_share = 1.0 / 255;  // of a voxel, for a splat to count as adding to it
 };
+
+inline constexpr VoxelFilter kClusterFilter{
+    .wants_cluster = true, .size = 1, .opacity = 0.999, .least_share = 0.1};
 
 struct Describe {
   bool with_statistics = false;
@@ -50,5 +54,11 @@ struct Describe {
 using Action = std::variant<Transform, BrokenFilter, ValueFilter, BoxFilter, SphereFilter,
                             HarmonicsFilter, MortonOrder, VoxelFilter, Describe>;
 using Actions = std::vector<Action>;
+
+template <class Wanted>
+bool has_action(const Actions& actions) {
+  return std::any_of(actions.begin(), actions.end(),
+                     [](const Action& one) { return std::holds_alternative<Wanted>(one); });
+}
 
 }  // namespace splatkiln

@@ -6,6 +6,7 @@
 
 #include "core/column_names.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "edit/broken_splats.hpp"
 #include "edit/mover.hpp"
 
@@ -96,9 +97,11 @@ Operands operands_of(Recipe& recipe, const ValueFilter& filter) {
   }
   if (recipe.has_cut_sh && filter.column.starts_with(kShPrefix)) {
     throw Error(
-        fmt::format("{}: '{}' is ambiguous, since degree 4 is cut to 3 and the columns are "
-                    "renumbered; put -H 3 before -V, and use the new number",
-                    recipe.name(), filter.column));
+        code::kNoSuchColumn, recipe.name(),
+        fmt::format("'{}' is ambiguous, since degree 4 is cut to 3 and the columns are renumbered",
+                    filter.column),
+        phrase("put {} 3 before {}, and use the new number", setting::kFilterHarmonics,
+               setting::kFilterValue));
   }
   for (size_t column = 0; column < sh_per_splat(info.sh_degree); ++column) {
     if (filter.column == sh_column(column)) return harmonic_operands(column, filter.value, mover);
@@ -113,8 +116,9 @@ Operands operands_of(Recipe& recipe, const ValueFilter& filter) {
             },
             filter.value};
   }
-  throw Error(fmt::format("{}: there is no column '{}' for -V; --stats lists the scene's columns",
-                          recipe.name(), filter.column));
+  throw Error(code::kNoSuchColumn, recipe.name(),
+              phrase("there is no column '{}' for {}", filter.column, setting::kFilterValue),
+              "splatkiln FILE null --stats lists the scene's columns");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "edit/mover.hpp"
 
 namespace splatkiln {
@@ -58,6 +59,7 @@ BatchEdit rearrange_extras(const SceneInfo& from, const SceneInfo& to) {
 
 Recipe::Recipe(const std::shared_ptr<SplatSource>& source)
     : parts{{source, {}}}, info(source->description().info) {
+  history.splats_read = source->description().count;
   has_cut_sh = source->description().stored_sh_degree > kMaxShDegree;
   if (!source->description().is_in_world_frame) to_world = Transform::of_ply_frame();
 }
@@ -84,8 +86,20 @@ Recipe Recipe::merged(std::vector<Recipe> recipes) {
     whole.has_cut_sh |= recipe.has_cut_sh;
     whole.needs_extras |= recipe.needs_extras;
     whole.has_filters |= recipe.has_filters;
+    History& history = whole.history;
+    history.files.insert(history.files.end(), recipe.history.files.begin(),
+                         recipe.history.files.end());
+    history.splats_read += recipe.history.splats_read;
+    add_to(history.dropped, recipe.history.dropped);
+    history.has_own_chunks = false;
   }
   return whole;
+}
+
+void Recipe::continue_from(const std::shared_ptr<SplatSource>& loaded) {
+  parts = {{loaded, {}}};
+  info = loaded->description().info;
+  needs_extras = has_filters = false;
 }
 
 void Recipe::add(const BatchEdit& edit) {
@@ -100,9 +114,10 @@ void Recipe::add_filter(const BatchEdit& edit) {
 void Recipe::move_into(const Transform& frame) {
   if (to_world.scale < 0) {
     throw Error(
-        fmt::format("{}: a scale of {} would mirror the splats, which their sizes cannot state; "
-                    "give -s a positive factor",
-                    name(), to_world.scale));
+        code::kBadTransform, name(),
+        fmt::format("a scale of {} would mirror the splats, and a splat's size cannot be negative",
+                    to_world.scale),
+        phrase("give {} a positive factor", setting::kScale));
   }
   const Mover mover(frame.turned_back().after(std::exchange(to_world, frame)));
   if (!mover.moves()) return;

@@ -19,11 +19,30 @@ struct Recipe {
     std::vector<BatchEdit> edits;
   };
 
+  struct InputFile {
+    std::string path;
+    std::string format;
+    uint64_t bytes = 0;
+    uint64_t splats = 0;
+  };
+
+  // Where the scene came from, however often it was loaded since.
+  struct History {
+    std::vector<InputFile> files;
+    uint64_t splats_read = 0;
+    FaultCounts dropped{};
+    // It is one compressed PLY, neither turned nor sorted, so its chunks would pack as they were.
+    bool has_own_chunks = false;
+  };
+
   explicit Recipe(const std::shared_ptr<SplatSource>& source);
 
   // One after another. It has the highest degree and all extra columns, and the comments and the
   // render mode only where all agree. `recipes` must not be empty.
   static Recipe merged(std::vector<Recipe> recipes);
+
+  // Replaces the sources and edits by a scene that they gave. The pending transform stays.
+  void continue_from(const std::shared_ptr<SplatSource>& loaded);
 
   void add(const BatchEdit& edit);
   void add_filter(const BatchEdit& edit);
@@ -39,6 +58,7 @@ struct Recipe {
   [[nodiscard]] std::string name() const;
 
   std::vector<Part> parts;
+  History history;
   SceneInfo info;  // after the edits
   // Transforms gather here, so that the values are rounded only once.
   Transform to_world;

@@ -1,10 +1,17 @@
 splatkiln_add_layer(splatkiln_formats
-  compressed_ply_check.cpp compressed_ply_source.cpp dot_splat_source.cpp file_kind.cpp glb_source.cpp glb_writer.cpp input_file.cpp
-  json_value.cpp ksplat_source.cpp open_scene.cpp output_file.cpp output_set.cpp
-  plain_ply_source.cpp ply_body.cpp ply_cursor.cpp ply_header.cpp ply_source.cpp ply_writer.cpp
-  read_limits.cpp scene_notes.cpp scratch_folder.cpp sog_image.cpp sog_part.cpp sog_source.cpp
-  sog_store.cpp spz_source.cpp viewer_settings.cpp voxel_reader.cpp voxel_writer.cpp)
-target_link_libraries(splatkiln_formats PUBLIC splatkiln_core
+  file_kind.cpp format.cpp json_value.cpp loss_warnings.cpp read_limits.cpp scene_notes.cpp table.cpp
+  viewer_settings.cpp
+  gltf/glb_source.cpp gltf/glb_writer.cpp
+  ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
+  ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
+  ply/ply_writer.cpp
+  sog/sog_image.cpp sog/sog_part.cpp sog/sog_source.cpp sog/sog_store.cpp
+  splat/dot_splat_source.cpp splat/ksplat_source.cpp
+  spz/spz_source.cpp
+  voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
+target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_io
                       PRIVATE PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
-set_source_files_properties(sog_store.cpp PROPERTIES COMPILE_DEFINITIONS LIBZIP_SONAME="${libzip_soname}")
+target_compile_definitions(splatkiln_formats PRIVATE LIBZIP_SONAME="${libzip_soname}")
+# An object of its own, which a test replaces.
+set_source_files_properties(table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

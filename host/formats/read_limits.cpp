@@ -9,7 +9,7 @@
 namespace splatkiln {
 
 void refuse_file(std::string_view name, std::string_view reason) {
-  throw Error(fmt::format("{}: {}", name, reason));
+  throw Error(code::kBadInput, std::string(name), std::string(reason));
 }
 
 void check_splat_count(std::string_view name, uint64_t count) {

@@ -11,7 +11,7 @@ inline constexpr uint64_t kMaxJsonBytes = uint64_t{2} << 20;
 // A lod-meta.json has about 0.7 MB for a million splats.
 inline constexpr uint64_t kMaxStreamedJsonBytes = uint64_t{128} << 20;
 
-// Throws an Error that begins with `name`.
+// Throws an Error about a damaged file. `reason` is the cause and the way out.
 [[noreturn]] void refuse_file(std::string_view name, std::string_view reason);
 
 // From 1 to kMaxSplats.

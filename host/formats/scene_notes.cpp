@@ -34,8 +34,8 @@ void take_comments(const std::vector<std::string>& comments,
     }
   }
   if (bytes > kMostBytes)
-    description.warnings.push_back(description.name +
-                                   ": its comments beyond the first 1 MiB are left out");
+    description.warnings.push_back(
+        {code::kInputFlaw, description.name, "its comments beyond the first 1 MiB are left out"});
 }
 
 }  // namespace splatkiln

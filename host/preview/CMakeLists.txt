@@ -5,4 +5,4 @@ find_file(SPLATKILN_FONT DejaVuSans.ttf PATHS /usr/share/fonts
 splatkiln_add_layer(splatkiln_preview canvas.cpp overlays.cpp preview.cpp splat_view.cpp)
 target_link_libraries(splatkiln_preview PUBLIC splatkiln_analysis splatkiln_collision PRIVATE PNG::PNG)
 target_include_directories(splatkiln_preview SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-set_source_files_properties(canvas.cpp PROPERTIES COMPILE_DEFINITIONS FONT_FILE="${SPLATKILN_FONT}")
+target_compile_definitions(splatkiln_preview PRIVATE FONT_FILE="${SPLATKILN_FONT}")

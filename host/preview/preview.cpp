@@ -269,10 +269,10 @@ class Picture {
     if (collision_ == nullptr)
       return canvas_.write("No collision is shown.", {kMargin, 72}, 17, kFaintInk);
     const WalkCheck& check = collision_->check;
-    const bool passes = check.failure.empty();
+    const bool passes = !check.failure;
     canvas_.write(passes
                       ? fmt::format("Walkable: {} can be reached.", area_text(check.reachable_area))
-                      : "Not walkable: " + check.failure.substr(0, check.failure.find(';')) + '.',
+                      : "Not walkable: " + check.failure->cause.command + '.',
                   {kMargin, 72}, 17, passes ? Paint{0x007a58} : kFall);
   }
 

@@ -36,27 +36,99 @@ void translate(const char* name) {
         } catch (const Thrown& error) {
           const nb::object type =
               nb::module_::import_("splatkiln._errors").attr(static_cast<char*>(class_name));
-          PyErr_SetObject(type.ptr(), text_of(error.what()).ptr());
+          const nb::object raised = type(text_of(error.what()));
+          raised.attr("code") = error.code;
+          PyErr_SetObject(type.ptr(), raised.ptr());
         }
       },
       const_cast<char*>(name));
 }
 
-// Runs `make` and copies its result, both without the GIL.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+nb::bytes copy_of(const Bytes& bytes) {
+  nb::bytes copy(nullptr, bytes.size());
+  char* first = PyBytes_AS_STRING(copy.ptr());
+  without_gil([&] { std::copy_n(bytes.data(), bytes.size(), first); });
+  return copy;
+}
+
 template <class Make>
 nb::bytes bytes_from(const Make& make) {
-  std::optional<Bytes> made;
-  {
-    const nb::gil_scoped_release released;
-    made = make();
+  return copy_of(without_gil(make));
+}
+
+// Options come as a dict of checked values, so that their defaults stand in the C++ header alone.
+template <class T>
+void assign(T& field, nb::handle value) {
+  if constexpr (std::is_enum_v<T>) {
+    field = static_cast<T>(nb::cast<int>(value));
+  } else if constexpr (std::is_same_v<T, Box>) {
+    field = {nb::cast<Vector>(value[0]), nb::cast<Vector>(value[1])};
+  } else if constexpr (std::is_same_v<T, Body> || std::is_same_v<T, Walker>) {
+    const auto sizes = nb::cast<std::vector<double>>(value);
+    if (!sizes.empty()) field = {sizes[0], sizes.at(1)};
+    if constexpr (std::is_same_v<T, Walker>) field.step = sizes.size() > 2 ? sizes[2] : field.step;
+  } else {
+    field = nb::cast<T>(value);
   }
-  nb::bytes copy(nullptr, made->size());
-  char* first = PyBytes_AS_STRING(copy.ptr());
-  {
-    const nb::gil_scoped_release released;
-    std::copy_n(made->data(), made->size(), first);
-  }
-  return copy;
+}
+
+template <class T>
+void assign(std::optional<T>& field, nb::handle value) {
+  value.is_none() ? field.reset() : assign(field.emplace(), value);
+}
+
+void take(const nb::dict& given, const char* name, auto& field) {
+  if (given.contains(name)) assign(field, given[name]);
+}
+
+VoxelOptions voxel_options(const nb::dict& given, VoxelOptions options = {}) {
+  take(given, "size", options.size);
+  take(given, "opacity", options.opacity);
+  take(given, "model", options.model);
+  take(given, "box", options.box);
+  take(given, "auto_box", options.auto_box);
+  take(given, "min_island", options.steps.min_island);
+  take(given, "external_fill", options.steps.external_fill);
+  take(given, "floor_fill", options.steps.floor_fill);
+  take(given, "carve", options.steps.carve);
+  take(given, "walk", options.steps.walk);
+  take(given, "seed", options.steps.seed);
+  take(given, "auto_seed", options.steps.auto_seed);
+  return options;
+}
+
+// With the options that writing and publishing share.
+template <class Options>
+Options file_options(const nb::dict& given) {
+  Options options;
+  options.voxels = voxel_options(given, options.voxels);
+  take(given, "order", options.order);
+  take(given, "mesh", options.mesh);
+  return options;
+}
+
+WriteOptions write_options(const nb::dict& given) {
+  auto options = file_options<WriteOptions>(given);
+  take(given, "ply_columns", options.ply_columns);
+  return options;
+}
+
+nb::tuple fields_of(const WalkCheck& check) {
+  return nb::make_tuple(check.walkable, text_of(check.reason), check.spawn, check.reachable_area,
+                        check.floor_area, check.falls);
+}
+
+template <class Compared>
+nb::tuple compare(const Compared& a, const Compared& b, const Control& control) {
+  const Differences found = without_gil([&] { return a.compare(b, control); });
+  return nb::make_tuple(found.in_both, found.only_in_a, found.only_in_b, text_of(found.text),
+                        found.json);
 }
 
 // Holds a DLPack capsule's tensor, and so keeps its memory alive.
@@ -102,16 +174,17 @@ void bind_arguments(nb::module_& module) {
           "__init__",
           [](Control* self, int device, std::optional<int> gpu, uint64_t gpu_memory, int threads,
              decltype(Control::progress) progress, decltype(Control::cancel) cancel,
-             std::function<void(nb::object)> warn) {
+             std::function<void(nb::object, std::string, size_t)> warn) {
             new (self) Control{static_cast<Device>(device),
                                gpu,
                                gpu_memory,
                                threads,
                                std::move(progress),
                                std::move(cancel),
-                               [warn = std::move(warn)](const std::string& message) {
+                               nullptr,
+                               [warn = std::move(warn)](const Warning& warning) {
                                  const nb::gil_scoped_acquire held;
-                                 warn(text_of(message));
+                                 warn(text_of(warning.message), warning.code, warning.count);
                                }};
           },
           nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
@@ -138,8 +211,64 @@ void bind_arguments(nb::module_& module) {
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::keep_alive<1, 2>());
 }
 
+void bind_results(nb::class_<Scene>& scene) {
+  scene.def("count", &Scene::count, WithoutGil())
+      .def("splats",
+           [](const Scene& self, const Control& control) {
+             Splats splats = without_gil([&] { return self.splats(control); });
+             nb::list arrays;
+             for (std::vector<float>* values : {&splats.means, &splats.scales, &splats.quats,
+                                                &splats.opacities, &splats.sh0, &splats.shN})
+               arrays.append(as_numpy(*values));
+             return nb::make_tuple(arrays, static_cast<int>(splats.render_mode));
+           })
+      .def("encode",
+           [](const Scene& self, const std::string& format, const std::string& name,
+              const nb::dict& given, const Control& control) {
+             const WriteOptions options = write_options(given);
+             nb::dict files;
+             for (const EncodedFile& file :
+                  without_gil([&] { return self.encode(format, options, name, control); }))
+               files[text_of(file.name)] = copy_of(file.bytes);
+             return files;
+           })
+      .def("write",
+           [](const Scene& self, const Path& path, const nb::dict& given, const Control& control) {
+             const WriteOptions options = write_options(given);
+             without_gil([&] { self.write(path, options, control); });
+           })
+      .def("voxelize",
+           [](const Scene& self, const nb::dict& given, const Control& control) {
+             const VoxelOptions options = voxel_options(given);
+             return without_gil([&] { return self.voxelize(options, control); });
+           })
+      .def(
+          "publish",
+          [](const Scene& self, const Path& folder, const nb::dict& given, const Control& control) {
+            auto options = file_options<PublishOptions>(given);
+            options.seal_walls = !given.contains("model");
+            take(given, "min_area", options.min_area);
+            const Published site =
+                without_gil([&] { return self.publish(folder, options, control); });
+            return nb::make_tuple(fields_of(site.walk), site.report);
+          })
+      .def("inspect",
+           [](const Scene& self, const nb::dict& given, const Control& control) {
+             InspectOptions options;
+             take(given, "size", options.size);
+             take(given, "ceiling_height", options.ceiling_height);
+             const Inspection found = without_gil([&] { return self.inspect(options, control); });
+             return nb::make_tuple(std::array{found.bounds.min, found.bounds.max},
+                                   std::array{found.dense_bounds.min, found.dense_bounds.max},
+                                   found.up, found.rotation, found.floor, found.ceiling,
+                                   text_of(found.text), found.json);
+           })
+      .def("compare", compare<Scene>);
+}
+
 void bind_scene(nb::module_& module) {
-  nb::class_<Scene>(module, "Scene")
+  nb::class_<Scene> scene(module, "Scene");
+  scene
       .def_static(
           "read",
           [](const Path& path, int level, const Control& control) {
@@ -175,39 +304,8 @@ void bind_scene(nb::module_& module) {
              const Control& control) {
             return self.filter_cluster({seed, size, opacity, least_share}, control);
           },
-          WithoutGil())
-      .def("splats",
-           [](const Scene& self, const Control& control) {
-             Splats splats;
-             {
-               const nb::gil_scoped_release released;
-               splats = self.splats(control);
-             }
-             nb::list arrays;
-             for (std::vector<float>* values : {&splats.means, &splats.scales, &splats.quats,
-                                                &splats.opacities, &splats.sh0, &splats.shN})
-               arrays.append(as_numpy(*values));
-             return nb::make_tuple(arrays, static_cast<int>(splats.render_mode));
-           })
-      .def("compress",
-           [](const Scene& self, int order, const Control& control) {
-             return bytes_from([&] { return self.compress({static_cast<Order>(order)}, control); });
-           })
-      .def(
-          "write",
-          [](const Scene& self, const Path& path, int order, const Control& control) {
-            self.write(path, {static_cast<Order>(order)}, control);
-          },
-          WithoutGil())
-      .def(
-          "voxelize",
-          [](const Scene& self, double size, double opacity, int model,
-             const std::vector<Vector>& corners, const Control& control) {
-            VoxelOptions options{size, opacity, static_cast<VoxelModel>(model)};
-            if (!corners.empty()) options.box = Box{corners[0], corners.at(1)};
-            return self.voxelize(options, control);
-          },
           WithoutGil());
+  bind_results(scene);
 }
 
 using Points = nb::ndarray<const double, nb::shape<-1, 3>, nb::device::cpu>;
@@ -243,6 +341,24 @@ void bind_voxels(nb::module_& module) {
            })
       .def("json", [](const Voxels& self) { return bytes_from([&] { return self.json(); }); })
       .def("bin", [](const Voxels& self) { return bytes_from([&] { return self.bin(); }); })
+      .def("mesh",
+           [](const Voxels& self, int shape, const Control& control) {
+             return bytes_from([&] { return self.mesh(static_cast<MeshShape>(shape), control); });
+           })
+      .def("fill",
+           [](const Voxels& self, const nb::dict& given, const Control& control) {
+             const VoxelSteps steps = voxel_options(given).steps;
+             return without_gil([&] { return self.fill(steps, control); });
+           })
+      .def("check_walk",
+           [](const Voxels& self, const nb::dict& given, const Control& control) {
+             WalkOptions options;
+             take(given, "walker", options.walker);
+             take(given, "seed", options.seed);
+             take(given, "min_area", options.min_area);
+             return fields_of(without_gil([&] { return self.check_walk(options, control); }));
+           })
+      .def("compare", compare<Voxels>)
       .def("raycast", cast_rays, WithoutGil())
       .def(
           "is_solid",
@@ -273,7 +389,12 @@ NB_MODULE(_native, module) {
   translate<LimitError>("LimitError");
   translate<DeviceError>("DeviceError");
   translate<Cancelled>("Cancelled");
+  translate<NotWalkable>("NotWalkable");
   module.def("version", version);
+  module.def("output_formats", output_formats);
+  module.def(
+      "count_splats", [](const Path& path, int level) { return count_splats(path, {level}); },
+      WithoutGil());
   bind_arguments(module);
   bind_scene(module);
   bind_voxels(module);

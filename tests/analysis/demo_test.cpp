@@ -2,7 +2,7 @@
 
 #include "analysis/demo_scene.hpp"
 #include "cpu/backend.hpp"
-#include "pipeline/load_scene.hpp"
+#include "operations/load_scene.hpp"
 #include "support/files.hpp"
 #include "support/obvious_voxels.hpp"
 

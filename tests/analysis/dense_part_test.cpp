@@ -16,7 +16,7 @@ void expect_z_range(const Splats& splats, double low, double high) {
   const DensePart part = find_dense_part(splats);
   EXPECT_THAT(part.box.min[2], AllOf(testing::Le(low), testing::Gt(low - 2)));
   EXPECT_THAT(part.box.max[2], AllOf(testing::Ge(high), testing::Lt(high + 2)));
-  EXPECT_FALSE(overlap(part.box, {part.heart, part.heart}).empty());
+  EXPECT_FALSE(overlap(part.box, {part.middle, part.middle}).empty());
 }
 
 TEST(DensePart, LeavesOutASkyAndAClumpOfFloaters) {

@@ -19,7 +19,7 @@ cli::Command parse(const std::string& line) {
 std::vector<std::string> inputs_of(const Job& job) {
   std::vector<std::string> names;
   names.reserve(job.inputs.size());
-  for (const JobInput& input : job.inputs)
+  for (const InputPath& input : job.inputs)
     names.push_back(input.path + std::string(input.actions.size(), '+'));
   return names;
 }
@@ -107,7 +107,7 @@ TEST(Arguments, HaveSubcommands) {
   EXPECT_EQ(demo.demo.value().splats, 2'000'000);
   EXPECT_EQ(demo.demo.value().seed, 7);
   const cli::Command bench = parse("bench a b --json --chart c.svg --repeats 2");
-  EXPECT_EQ(bench.action, cli::Command::Action::kBench);
+  EXPECT_EQ(bench.subcommand->name, "bench");
   EXPECT_THAT(inputs_of(bench.job), ElementsAre("a", "b"));
   EXPECT_TRUE(bench.job.prints_json && bench.bench.sweeps && bench.bench.repeats == 2);
   EXPECT_THAT(error_of([] { parse("-w publish a.ply site"); }), HasSubstr("put it first"));

@@ -16,9 +16,7 @@ class Fills : public testing::Test {
   Octree run(const Octree& plain) {
     warnings.clear();
     Progress unheard;
-    return to_octree(fill_and_carve(plain, options, seed, unheard, [&](const std::string& text) {
-                       warnings.push_back(text);
-                     }).voxels);
+    return to_octree(fill_and_carve(plain, options, seed, unheard, warn_into(warnings)).voxels);
   }
 
   // Takes the seed that the first warning names.
@@ -26,7 +24,7 @@ class Fills : public testing::Test {
     std::smatch match;
     ASSERT_TRUE(std::regex_search(warnings.at(0), match, std::regex("--seed-pos ([-0-9.,]*[0-9])")))
         << warnings[0];
-    seed = cli::parse_point("--seed-pos", match.str(1));
+    seed = cli::parse_point({"--seed-pos", match.str(1)});
   }
 
   void expect_obvious_results(int first_seed, int most_blocks, int most_reach) {

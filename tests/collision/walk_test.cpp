@@ -88,8 +88,7 @@ class Walking : public testing::Test {
   Filled run(const Dense& plain) {
     warnings.clear();
     Progress unheard;
-    return fill_and_carve(plain.octree(), options, seed, unheard,
-                          [&](const std::string& text) { warnings.push_back(text); });
+    return fill_and_carve(plain.octree(), options, seed, unheard, warn_into(warnings));
   }
   WalkCheck check(const WorldVoxels& voxels) {
     return check_walk(Floors(voxels, Walker()), seed, kLeastWalkableArea);
@@ -100,7 +99,7 @@ class Walking : public testing::Test {
     std::smatch match;
     ASSERT_TRUE(std::regex_search(advice, match, std::regex("--seed-pos ([-0-9.,]*[0-9])")))
         << advice;
-    seed = cli::parse_point("--seed-pos", match.str(1));
+    seed = cli::parse_point({"--seed-pos", match.str(1)});
   }
 
   // Its air spans 0.5 to 5.5 in x and z, and 0.5 to 3.1 in y. The walker's centre has 4.6 x 4.6.
@@ -148,7 +147,7 @@ TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
 
 TEST_F(Walking, StartsInTheMiddleOfTheRoomAndNotOnItsLargerRoof) {
   const WalkCheck found = check(room);
-  EXPECT_EQ(found.failure, "");
+  EXPECT_EQ(found.reason().command, "");
   EXPECT_NEAR(found.reachable_area, 4.6 * 4.6, 1e-9);
   EXPECT_EQ(found.floor_area, found.reachable_area);
   EXPECT_THAT(found.spawn.value(),
@@ -181,8 +180,9 @@ TEST_F(Walking, FindsWhereOneFallsAndWallsItOff) {
   ASSERT_THAT(before.falls, testing::SizeIs(1));
   EXPECT_NEAR(before.falls[0][0], 5.6, 0.3);
   EXPECT_NEAR(before.falls[0][2], 2.5, 0.6);
-  EXPECT_THAT(before.failure, AllOf(HasSubstr("fall out of the world"), HasSubstr("--voxel-walk")));
-  EXPECT_EQ(check(run(room).voxels).failure, "");
+  EXPECT_THAT(before.reason().command,
+              AllOf(HasSubstr("fall out of the world"), HasSubstr("--voxel-walk")));
+  EXPECT_EQ(check(run(room).voxels).reason().command, "");
 
   // A drop onto a lawn only moves the fall to the lawn's edge.
   EXPECT_GT(check(room.set({56, 0, 10}, {90, 0, 40})).falls.size(), 4);
@@ -194,11 +194,11 @@ TEST_F(Walking, NamesASeedThatWorks) {
                                        {{3, 4, 3}, "only a roof"},
                                        {{1, 1, 1}, "only a pocket of 0.49 m²"}}) {
     seed = place;
-    EXPECT_THAT(check(room).failure, HasSubstr("use --seed-pos"));
+    EXPECT_THAT(check(room).reason().command, HasSubstr("use --seed-pos"));
     run(room);
     ASSERT_THAT(warnings, ElementsAre(HasSubstr(warning)));
     follow(warnings[0]);
-    EXPECT_EQ(check(run(room).voxels).failure, "");
+    EXPECT_EQ(check(run(room).voxels).reason().command, "");
     EXPECT_THAT(warnings, IsEmpty());
   }
 }

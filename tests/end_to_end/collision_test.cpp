@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "end_to_end/shared_files.hpp"
-#include "formats/voxel_reader.hpp"
+#include "formats/voxel/voxel_reader.hpp"
 #include "support/dense_voxels.hpp"
 #include "support/meshes.hpp"
 

@@ -1,6 +1,6 @@
-#include "formats/output_set.hpp"
+#include "io/output_set.hpp"
 
-#include "formats/voxel_writer.hpp"
+#include "formats/voxel/voxel_writer.hpp"
 #include "support/files.hpp"
 
 namespace splatkiln::test {

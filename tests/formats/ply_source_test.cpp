@@ -1,4 +1,4 @@
-#include "formats/ply_source.hpp"
+#include "formats/ply/ply_source.hpp"
 
 #include <algorithm>
 
@@ -157,8 +157,9 @@ TEST_F(PlyReading, RefusesTextThatIsAmbiguous) {
   EXPECT_THAT(refusal_of(replaced(PlyTable(splats).bytes(), "binary_little_endian", "ascii")),
               HasSubstr("the rows are binary"));
   EXPECT_THAT(refusal_of(replace_all(file, "\n", "\r")), HasSubstr("CR alone"));
-  EXPECT_THAT(open_ply(save("a.ply", file.substr(0, file.size() - 2)))->description().warnings,
-              ElementsAre(HasSubstr("may be cut short")));
+  EXPECT_THAT(
+      messages_of(open_ply(save("a.ply", file.substr(0, file.size() - 2)))->description().warnings),
+      ElementsAre(HasSubstr("may be cut short")));
   EXPECT_THAT(refusal_of(file + "1"), HasSubstr("more bytes follow"));
   EXPECT_THAT(refusal_of(replaced_in_body(replaced_in_body(file, " 71 ", " 7 1 "), " 72 ", " ")),
               HasSubstr("row 2 has more or fewer values"));

@@ -1,7 +1,7 @@
-#include "formats/ply_writer.hpp"
+#include "formats/ply/ply_writer.hpp"
 
 #include "cpu/backend.hpp"
-#include "formats/output_set.hpp"
+#include "io/output_set.hpp"
 #include "support/loading.hpp"
 #include "support/obvious_compress.hpp"
 
@@ -75,7 +75,7 @@ TEST_F(PlyWriting, LaysOutACompressedFile) {
   const auto backend = cpu::make_backend(cpu::portable_kernels());
 
   OutputSet set(false);
-  OutputFile& output = set.add(path("out.ply"));
+  Sink& output = set.add(path("out.ply"));
   const CompressedPlyWriter writer(scene, output);
   writer.write_harmonics(expected.order, unheard);
   const PackedSink sink = [&](size_t first, auto packed) { writer.write_packed(first, packed); };

@@ -81,7 +81,7 @@ TEST_F(SogReading, TakesNotesAndExtraColumns) {
   for (const std::string name : {"x", "id", "a\nelement b 1", "f_rest_0"}) {
     sog.meta["blind"][0]["fields"][0]["name"] = name;
     EXPECT_EQ(read(sog).extras[0], name == "id" ? bits_as<uint32_t>(-2.0F) : 7U);
-    EXPECT_THAT(open_scene(path("meta.json"))->description().warnings,
+    EXPECT_THAT(messages_of(open_scene(path("meta.json"))->description().warnings),
                 ElementsAre(HasSubstr("is left out")));
   }
 }
@@ -90,7 +90,7 @@ TEST_F(SogReading, PassesOverOddNotes) {
   SogFiles sog(2, 5, 0);
   sog.meta.update({{"model", 1}, {"comments", {"kept", 2, std::string(1 << 20, 'x')}}});
   EXPECT_THAT(read(sog).info.comments, ElementsAre("kept"));
-  EXPECT_THAT(open_scene(path("meta.json"))->description().warnings,
+  EXPECT_THAT(messages_of(open_scene(path("meta.json"))->description().warnings),
               ElementsAre(HasSubstr("comments beyond"), HasSubstr("model")));
 }
 

@@ -1,4 +1,4 @@
-#include "pipeline/stored_files.hpp"
+#include "operations/stored_files.hpp"
 
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -23,9 +23,7 @@ class StoredPair : public InFolder {
   std::string verdict() {
     return error_of([&] { check_file(store()); });
   }
-  Octree loaded() {
-    return load_voxels(store(), [&](const std::string& text) { warnings.push_back(text); }).octree;
-  }
+  Octree loaded() { return load_voxels(store(), warn_into(warnings)).octree; }
 
   // The root; a solid cube and an interior node; that node's solid block and two mixed ones.
   Dense dense = Dense({-1, 0, 2}, 0.25, {16, 8, 12})

@@ -2,9 +2,9 @@
 // with the sample files. An input's first byte picks one file of one sample, and the rest takes
 // that file's place.
 #include "collision/queries.hpp"
-#include "formats/compressed_ply_check.hpp"
-#include "formats/open_scene.hpp"
-#include "formats/voxel_reader.hpp"
+#include "formats/format.hpp"
+#include "formats/ply/compressed_ply_check.hpp"
+#include "formats/voxel/voxel_reader.hpp"
 #include "support/dense_voxels.hpp"
 #include "support/files.hpp"
 #include "support/sample_files.hpp"

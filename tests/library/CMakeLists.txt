@@ -14,7 +14,7 @@ else()
 endif()
 splatkiln_add_suite(library_test
   SOURCES control_test.cpp same_as_command_test.cpp ../end_to_end/program.cpp ${with_gpu_copy}
-  LIBRARIES splatkiln_api splatkiln_pipeline ${runnable_cuda})
+  LIBRARIES splatkiln_api splatkiln_operations ${runnable_cuda})
 target_compile_definitions(library_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY
                            BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 set_target_properties(library_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "core/error.hpp"
-#include "formats/ply_names.hpp"
+#include "formats/ply/ply_names.hpp"
 
 namespace splatkiln::test {
 namespace {
@@ -36,6 +36,16 @@ std::string error_of(const std::function<void()>& work) {
     return error.what();
   }
   return "no error";
+}
+
+Warn warn_into(std::vector<std::string>& messages) {
+  return [&messages](const Diagnostic& warning) { messages.push_back(warning.message().command); };
+}
+
+std::vector<std::string> messages_of(const std::vector<Diagnostic>& warnings) {
+  std::vector<std::string> messages;
+  std::ranges::for_each(warnings, warn_into(messages));
+  return messages;
 }
 
 std::string read_file(const std::string& path) {

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/scratch_folder.hpp"
+#include "core/diagnostic.hpp"
+#include "io/scratch_folder.hpp"
 #include "support/scenes.hpp"
 
 namespace splatkiln::test {
@@ -31,6 +32,10 @@ testing::AssertionResult same_bytes(const std::string& found, const std::string&
 
 // The message of the Error that `work` throws, or "no error".
 std::string error_of(const std::function<void()>& work);
+
+// Collects the command's wording of each warning.
+Warn warn_into(std::vector<std::string>& messages);
+std::vector<std::string> messages_of(const std::vector<Diagnostic>& warnings);
 
 std::string read_file(const std::string& path);
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/open_scene.hpp"
-#include "pipeline/load_scene.hpp"
+#include "formats/format.hpp"
+#include "operations/load_scene.hpp"
 #include "support/files.hpp"
 
 namespace splatkiln::test {

@@ -11,7 +11,7 @@
 namespace splatkiln {
 namespace {
 
-size_t threads_in_use = 3;
+thread_local size_t threads_in_use = 3;
 thread_local size_t own_index = 0;
 thread_local bool is_in_loop = false;
 
@@ -20,8 +20,13 @@ thread_local bool is_in_loop = false;
 int available_threads() { return 3; }
 
 void with_threads(int threads, const std::function<void()>& work) {
-  threads_in_use = static_cast<size_t>(threads);
+  const size_t before = std::exchange(threads_in_use, static_cast<size_t>(threads));
   work();
+  threads_in_use = before;
+}
+
+void with_own_threads(int threads, const std::function<void()>& work) {
+  with_threads(threads, work);
 }
 
 size_t thread_count() { return threads_in_use; }
@@ -35,7 +40,8 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
   if (is_in_loop || count == 1) return take_turns();
   std::vector<std::future<void>> running;
   for (size_t index = 0; index < threads_in_use; ++index) {
-    running.push_back(std::async(std::launch::async, [&, index] {
+    running.push_back(std::async(std::launch::async, [&, index, threads = threads_in_use] {
+      threads_in_use = threads;
       own_index = index;
       is_in_loop = true;
       take_turns();

@@ -1,10 +1,10 @@
-// For tests of the pipeline on tests/host_cuda.
+// For tests of jobs on tests/host_cuda.
 #pragma once
 
 #include <cstdlib>
 
+#include "device/started_gpu.hpp"
 #include "host_cuda/machine.hpp"
-#include "pipeline/started_gpu.hpp"
 #include "support/files.hpp"
 
 namespace splatkiln::test {

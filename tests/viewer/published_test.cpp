@@ -2,7 +2,7 @@
 #include <set>
 
 #include "collision/walk_check.hpp"
-#include "formats/voxel_reader.hpp"
+#include "formats/voxel/voxel_reader.hpp"
 #include "viewer/in_viewer.hpp"
 
 namespace splatkiln::test {

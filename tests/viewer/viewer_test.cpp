@@ -1,6 +1,6 @@
 // Our files in the programs that load them: the SuperSplat viewer and the Khronos validator.
 #include "collision/queries.hpp"
-#include "formats/voxel_reader.hpp"
+#include "formats/voxel/voxel_reader.hpp"
 #include "viewer/in_viewer.hpp"
 
 namespace splatkiln::test {

@@ -29,6 +29,8 @@ const char* version();
 // new file, and old ones as they were. It may also throw std::bad_alloc, or what a callback throws.
 struct Error : std::runtime_error {
   using std::runtime_error::runtime_error;
+
+  const char* code = "";  // such as "bad_input"; docs/messages.md lists them
 };
 // The message starts with the argument's name and a colon.
 struct ArgumentError : Error {
@@ -49,6 +51,10 @@ struct LimitError : Error {
 struct DeviceError : Error {
   using Error::Error;
 };
+// From Scene::publish, which has written the picture and the report that show why.
+struct NotWalkable : Error {
+  using Error::Error;
+};
 struct Cancelled : Error {
   using Error::Error;
 };
@@ -57,6 +63,13 @@ enum class Device {
   kAuto,  // a GPU if it holds the arrays or is worth starting; the CPU if that fails
   kCpu,
   kCuda,
+};
+
+// Warnings with the same code that come together are one, with a count.
+struct Warning {
+  std::string code;
+  std::string message;
+  size_t count = 1;
 };
 
 // How a call runs. None of this changes its result. Callbacks run on the calling thread.
@@ -71,6 +84,8 @@ struct Control {
   std::function<bool()> cancel = nullptr;
   // Hears of what is lost, such as broken splats. Throw here to refuse the loss.
   std::function<void(const std::string& message)> warning = nullptr;
+  // The same, with its code.
+  std::function<void(const Warning& warning)> on_warning = nullptr;
 };
 
 // The contents of a file.
@@ -86,6 +101,14 @@ class Bytes {
   std::shared_ptr<const char> data_;
   size_t size_;
 };
+
+struct EncodedFile {
+  std::string name;
+  Bytes bytes;
+};
+
+// The formats that Scene::write and Scene::encode know, such as "compressed.ply".
+std::vector<std::string> output_formats();
 
 using Vector = std::array<double, 3>;
 
@@ -134,23 +157,116 @@ struct ReadOptions {
   int level = 0;  // of a lod-meta.json; 0 is the finest, and -1 the coarsest
 };
 
+// From a file's header, without reading its splats. Broken ones count too.
+size_t count_splats(const std::filesystem::path& path, const ReadOptions& options = {});
+
 enum class Order { kMorton, kKd };
 
 struct CompressOptions {
   Order order = Order::kMorton;
 };
 
-struct WriteOptions {
-  Order order = Order::kMorton;  // of a compressed PLY
+enum class VoxelModel { kStandard, kWatertight };
+
+// The box that a carve moves about.
+struct Body {
+  double height = 1.6;
+  double radius = 0.2;
 };
 
-enum class VoxelModel { kStandard, kWatertight };
+// The defaults are what the SuperSplat viewer's walker needs.
+struct Walker {
+  double height = 1.7;
+  double radius = 0.2;
+  double step = 0.3;
+};
+
+// The command's steps on voxels, which run in this order. docs/collision.md describes them.
+struct VoxelSteps {
+  double min_island = 0;                               // a volume; smaller floating solids go
+  std::optional<double> external_fill = std::nullopt;  // its size; the command's is 1.6
+  std::optional<double> floor_fill = std::nullopt;     // likewise
+  std::optional<Body> carve = std::nullopt;
+  std::optional<Walker> walk = std::nullopt;
+  // Where they start. Without one that is the origin, or with `walk` or `auto_seed` the best floor.
+  std::optional<Vector> seed = std::nullopt;
+  bool auto_seed = false;
+};
 
 struct VoxelOptions {
   double size = 0.05;
   double opacity = 0.1;  // a voxel at least this opaque is solid
   VoxelModel model = VoxelModel::kStandard;
   std::optional<Box> box = std::nullopt;  // the only part to voxelize
+  bool auto_box = false;                  // without a box, only the part where splats are dense
+  VoxelSteps steps = {};
+};
+
+enum class MeshShape { kSmooth, kFaces };
+enum class PlyColumns { kUsual, kLogitOpacity, kInria };  // as --ply-logit-opacity and --ply-inria
+
+// Each format takes those that it knows.
+struct WriteOptions {
+  Order order = Order::kMorton;                  // of a compressed PLY
+  PlyColumns ply_columns = PlyColumns::kUsual;   // of a plain PLY
+  VoxelOptions voxels = {};                      // of a .voxel.json
+  std::optional<MeshShape> mesh = std::nullopt;  // adds a .collision.glb to that
+};
+
+struct WalkOptions {
+  Walker walker = {};
+  std::optional<Vector> seed = std::nullopt;  // none for the best floor
+  double min_area = 4;                        // the least floor that must be reachable
+};
+
+struct WalkCheck {
+  bool walkable = false;
+  std::string reason = {};                     // why not, and what to do
+  std::optional<Vector> spawn = std::nullopt;  // on the floor; none if one cannot stand at the seed
+  double reachable_area = 0;
+  double floor_area = 0;
+  std::vector<Vector> falls = {};  // places where one can fall out of the world
+};
+
+struct PublishOptions {
+  // With the defaults of splatkiln publish.
+  VoxelOptions voxels = [] {
+    VoxelOptions options;
+    options.auto_box = true;
+    options.steps.min_island = 0.008;
+    options.steps.walk = Walker();
+    options.steps.auto_seed = true;
+    return options;
+  }();
+  bool seal_walls =
+      true;  // closes the standard model's holes in thin walls, if that costs no floor
+  std::optional<Order> order = std::nullopt;  // none for kd, or for a compressed PLY's own
+  std::optional<MeshShape> mesh = std::nullopt;
+  double min_area = 4;
+};
+
+struct Published {
+  WalkCheck walk;
+  std::string report;  // as in report.json
+};
+
+struct InspectOptions {
+  double size = 0.05;                                   // of the voxels to estimate
+  std::optional<double> ceiling_height = std::nullopt;  // the true one in metres, to find the scale
+};
+
+struct Inspection {
+  Box bounds;        // of the splats' centres
+  Box dense_bounds;  // without sky and floaters
+  Vector up;
+  Vector rotation;                       // that stands the scene upright, as Scene::rotate takes it
+  std::optional<double> floor, ceiling;  // their heights after that
+  std::string text, json;                // all that splatkiln inspect prints
+};
+
+struct Differences {
+  uint64_t in_both, only_in_a, only_in_b;  // splats that were matched or not, or solid voxels
+  std::string text, json;                  // all that splatkiln compare prints
 };
 
 enum class Comparison { kLess, kAtMost, kGreater, kAtLeast, kEqual, kUnequal };
@@ -198,15 +314,29 @@ class Scene {
   [[nodiscard]] Scene filter_cluster(const ClusterOptions& options = {},
                                      const Control& control = {}) const;
 
+  // The number that splats() would give, without making its arrays.
+  [[nodiscard]] size_t count(const Control& control = {}) const;
   [[nodiscard]] Splats splats(const Control& control = {}) const;
   [[nodiscard]] Bytes to_ply(const Control& control = {}) const;
   [[nodiscard]] Bytes compress(const CompressOptions& options = {},
                                const Control& control = {}) const;
   [[nodiscard]] Voxels voxelize(const VoxelOptions& options = {},
                                 const Control& control = {}) const;
-  // NAME.compressed.ply or NAME.ply. It replaces an old file, and makes missing folders.
+  // The files that write() would make of `name` in this format, the named one first.
+  [[nodiscard]] std::vector<EncodedFile> encode(const std::string& format,
+                                                const WriteOptions& options = {},
+                                                const std::string& name = "scene",
+                                                const Control& control = {}) const;
+  // The end of the name picks the format. It replaces old files, and makes missing folders.
   void write(const std::filesystem::path& path, const WriteOptions& options = {},
              const Control& control = {}) const;
+
+  // The subcommands of the same names. publish replaces old files, and makes missing folders.
+  [[nodiscard]] Inspection inspect(const InspectOptions& options = {},
+                                   const Control& control = {}) const;
+  [[nodiscard]] Differences compare(const Scene& other, const Control& control = {}) const;
+  Published publish(const std::filesystem::path& folder, const PublishOptions& options = {},
+                    const Control& control = {}) const;
 
  private:
   struct State;
@@ -257,6 +387,13 @@ class Voxels {
   [[nodiscard]] std::optional<Contact> contact(const Capsule& capsule,
                                                Outside outside = Outside::kEmpty) const;
 
+  [[nodiscard]] Voxels fill(const VoxelSteps& steps, const Control& control = {}) const;
+  [[nodiscard]] WalkCheck check_walk(const WalkOptions& options = {},
+                                     const Control& control = {}) const;
+  [[nodiscard]] Differences compare(const Voxels& other, const Control& control = {}) const;
+
+  // A .collision.glb.
+  [[nodiscard]] Bytes mesh(MeshShape shape = MeshShape::kSmooth, const Control& control = {}) const;
   [[nodiscard]] Bytes json() const;
   [[nodiscard]] Bytes bin() const;
   // NAME.voxel.json and NAME.voxel.bin, both or neither, as Scene::write does.

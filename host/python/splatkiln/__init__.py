@@ -5,7 +5,17 @@ and queries are in the world frame, where x and y have the other sign and Y is u
 """
 
 from . import _native
-from ._arguments import Comparison, Control, Order, Outside, RenderMode, VoxelModel
+from ._arguments import (
+    Comparison,
+    Control,
+    MeshShape,
+    Order,
+    Outside,
+    PlyColumns,
+    RenderMode,
+    VoxelModel,
+)
+from ._commands import compare, count_splats, encode, inspect, output_formats, publish
 from ._errors import (
     ArgumentError,
     Cancelled,
@@ -14,8 +24,10 @@ from ._errors import (
     InputError,
     LimitError,
     LossWarning,
+    NotWalkable,
     OutputError,
 )
+from ._findings import Differences, Inspection, Published, WalkCheck
 from ._jobs import compress, voxelize
 from ._scene import Arrays, Scene, load, merge
 from ._tensors import Tensor
@@ -30,22 +42,35 @@ __all__ = [
     "Contact",
     "Control",
     "DeviceError",
+    "Differences",
     "Error",
     "Hits",
     "InputError",
+    "Inspection",
     "LimitError",
     "LossWarning",
+    "MeshShape",
+    "NotWalkable",
     "Order",
     "OutputError",
     "Outside",
+    "PlyColumns",
+    "Published",
     "RenderMode",
     "Scene",
     "Tensor",
     "VoxelModel",
     "Voxels",
+    "WalkCheck",
+    "compare",
     "compress",
+    "count_splats",
+    "encode",
+    "inspect",
     "load",
     "load_voxels",
     "merge",
+    "output_formats",
+    "publish",
     "voxelize",
 ]

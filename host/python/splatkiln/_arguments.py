@@ -21,6 +21,8 @@ Order: TypeAlias = Literal["morton", "kd"]
 VoxelModel: TypeAlias = Literal["standard", "watertight"]
 RenderMode: TypeAlias = Literal["default", "mip", "2dgs"]
 Comparison: TypeAlias = Literal["lt", "lte", "gt", "gte", "eq", "neq"]
+MeshShape: TypeAlias = Literal["smooth", "faces"]
+PlyColumns: TypeAlias = Literal["usual", "logit_opacity", "inria"]
 Outside: TypeAlias = Literal["empty", "solid"]
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -110,7 +112,7 @@ def vector(name: str, values: object) -> list[float]:
 
 def corners(name: str, box: object) -> list[list[float]]:
     if isinstance(box, str):
-        raise wrong_type(name, box, "the six numbers, such as those that splatkiln inspect shows")
+        raise wrong_type(name, box, "six numbers, as splatkiln inspect shows; or set auto_box")
     if (array := doubles(name, box)).shape not in ((6,), (2, 3)):
         raise ArgumentError(
             f"{name}: its shape cannot be {array.shape}; give the least x, y, z, then the greatest"
@@ -118,13 +120,15 @@ def corners(name: str, box: object) -> list[list[float]]:
     return [list(map(float, corner)) for corner in array.reshape(2, 3)]
 
 
-def _warn(message: str) -> None:
+def _warn(message: str, code: str, count: int) -> None:
     level = 1
     frame: FrameType | None = sys._getframe()
     ours = "splatkiln.", "functools", "contextlib"
     while frame and frame.f_globals.get("__name__", "").startswith(ours):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, LossWarning, stacklevel=level)
+    warning = LossWarning(message)
+    warning.code, warning.count = code, count
+    warnings.warn(warning, stacklevel=level)
 
 
 def native_control(control: Control) -> _native.Control:

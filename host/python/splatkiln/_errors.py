@@ -4,9 +4,13 @@
 class Error(Exception):
     """A call that raises leaves no new file, and old ones as they were."""
 
+    code = ""  # such as "bad_input"; docs/messages.md lists them
+
 
 class ArgumentError(Error, ValueError):
     """A wrong shape, device or value. The message starts with the argument's name."""
+
+    code = "bad_usage"
 
 
 class InputError(Error):
@@ -25,9 +29,16 @@ class DeviceError(Error):
     """A GPU is absent or failed."""
 
 
+class NotWalkable(Error):
+    """From `publish`, which has written the picture and the report that show why."""
+
+
 class Cancelled(Error):
     """The `cancel` callback returned True."""
 
 
 class LossWarning(UserWarning):
     """Something of the scene is lost, such as broken splats."""
+
+    code = ""
+    count = 1  # of the warnings with this code that came together

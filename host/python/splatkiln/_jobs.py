@@ -14,14 +14,13 @@ from ._arguments import (
     RenderMode,
     VoxelModel,
     choice,
-    corners,
     file_name,
     native_control,
-    number,
     wrong_type,
 )
 from ._errors import ArgumentError
 from ._exit import holds_exit
+from ._options import Steps, VoxelOptions, split_options
 from ._scene import Scene
 from ._tensors import NAMES, Tensor, borrow_arrays
 from ._voxels import Voxels
@@ -108,12 +107,12 @@ def compress(
     `threads`, `progress(stage, share)` and `cancel()`.
     """
     scene = _scene_of((means, scales, quats, opacities, sh0, shN), render_mode, stream)
-    sorting = choice("order", order, Order)
+    given, how = {"order": choice("order", order, Order)}, native_control(control)
     if save_to is None:
-        return scene.compress(sorting, native_control(control))
+        return scene.encode("compressed.ply", "scene", given, how).popitem()[1]
     if not (name := file_name("save_to", save_to)).lower().endswith(".compressed.ply"):
         raise ArgumentError(f"save_to: {name} names another format; end it with .compressed.ply")
-    scene.write(name, sorting, native_control(control))
+    scene.write(name, given, how)
     return None
 
 
@@ -131,28 +130,24 @@ def voxelize(
     opacity: float = 0.1,
     model: VoxelModel = "standard",
     box: ArrayLike | None = None,
+    auto_box: bool = False,
     render_mode: RenderMode | None = None,
     stream: int | None = None,
-    **control: Unpack[Control],
+    **control: Unpack[Steps],
 ) -> Voxels:
     """Returns the voxels of what `compress` takes, and writes them to `save_to`, NAME.voxel.json.
 
     A voxel of edge `size` is solid from `opacity` on. `box` is the only part to voxelize, as two
-    corners in the world frame. Colours only tell which splats are broken.
+    corners in the world frame; `auto_box` picks the part where splats are dense. Colours only tell
+    which splats are broken. It also takes the steps of `Voxels.fill`.
     """
     scene = _scene_of((means, scales, quats, opacities, sh0, shN), render_mode, stream)
     name = None if save_to is None else file_name("save_to", save_to)
     if name is not None and not name.lower().endswith(".voxel.json"):
         raise ArgumentError(f"save_to: {name} is no name for voxels; end it with .voxel.json")
-    voxels = Voxels(
-        scene.voxelize(
-            number("size", size),
-            number("opacity", opacity),
-            choice("model", model, VoxelModel),
-            [] if box is None else corners("box", box),
-            native_control(control),
-        )
-    )
+    options = dict(control, size=size, opacity=opacity, model=model, box=box, auto_box=auto_box)
+    given, how = split_options(options, VoxelOptions)
+    voxels = scene.voxelize(given, how)
     if name is not None:
-        voxels.write(name, **control)
-    return voxels
+        voxels.write(name, how)
+    return Voxels(voxels)

@@ -11,7 +11,6 @@ from . import _native
 from ._arguments import (
     Comparison,
     Control,
-    Order,
     Path,
     RenderMode,
     choice,
@@ -24,6 +23,7 @@ from ._arguments import (
     wrong_type,
 )
 from ._exit import holds_exit
+from ._options import WriteOptions, split_options
 from ._tensors import Tensor, borrow_arrays
 
 if TYPE_CHECKING:
@@ -91,12 +91,17 @@ class Scene:
         """New arrays that you may change, by their names in `compress`."""
         return self._unpack(control, writable=True)[0]
 
+    @cached_property
+    @holds_exit()
+    def _count(self) -> int:
+        return self._native.count(native_control({}))
+
     def __bool__(self) -> bool:
-        """Or `if scene` would unpack it, for its length."""
+        """Or `if scene` would count its splats."""
         return True
 
     def __len__(self) -> int:
-        return len(self.means)
+        return len(self.means) if "_unpacked" in vars(self) else self._count
 
     @property
     def means(self) -> NDArray[np.float32]:
@@ -180,10 +185,9 @@ class Scene:
         return Scene(self._native.filter_cluster(start, *values, native_control(control)))
 
     @holds_exit()
-    def write(self, path: Path, *, order: Order = "morton", **control: Unpack[Control]) -> None:
-        """Writes NAME.compressed.ply or NAME.ply, whole or not at all."""
-        name = file_name("path", path)
-        self._native.write(name, choice("order", order, Order), native_control(control))
+    def write(self, path: Path, **options: Unpack[WriteOptions]) -> None:
+        """Writes the format that the name ends with, whole or not at all."""
+        self._native.write(file_name("path", path), *split_options(options, WriteOptions))
 
 
 def _voxel_filter(size: float, opacity: float, least_share: float) -> tuple[float, float, float]:

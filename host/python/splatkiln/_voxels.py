@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._arguments import (
     Control,
+    MeshShape,
     Outside,
     Path,
     choice,
@@ -21,6 +22,8 @@ from ._arguments import (
 )
 from ._errors import ArgumentError
 from ._exit import holds_exit
+from ._findings import WalkCheck
+from ._options import Steps, WalkOptions, split_options
 from ._tensors import Tensor
 
 if TYPE_CHECKING:
@@ -90,6 +93,24 @@ class Voxels:
     def write(self, path: Path, **control: Unpack[Control]) -> None:
         """Writes NAME.voxel.json and NAME.voxel.bin, both or neither."""
         self._native.write(file_name("path", path), native_control(control))
+
+    @holds_exit()
+    def mesh(self, shape: MeshShape = "smooth", **control: Unpack[Control]) -> bytes:
+        """Their surface, as a .collision.glb."""
+        return self._native.mesh(choice("shape", shape, MeshShape), native_control(control))
+
+    @holds_exit()
+    def fill(self, **steps: Unpack[Steps]) -> Voxels:
+        """New voxels after `min_island`, `external_fill`, `floor_fill`, `carve` and `walk`.
+
+        They run in that order, from `seed`: a point, or "auto" for the best floor.
+        """
+        return Voxels(self._native.fill(*split_options(steps, Steps)))
+
+    @holds_exit()
+    def check_walk(self, **options: Unpack[WalkOptions]) -> WalkCheck:
+        """Whether a `walker` reaches `min_area` of floor from `seed`, and cannot fall out."""
+        return WalkCheck(*self._native.check_walk(*split_options(options, WalkOptions)))
 
     @holds_exit()
     def raycast(

@@ -1,0 +1,240 @@
+// The options that many subcommands share, and the list of all.
+#include <cfloat>
+
+#include "cli/arguments.hpp"
+
+namespace splatkiln::cli {
+namespace {
+
+using enum OptionGroup::Role;
+
+constexpr int kMostThreads = 4096;
+constexpr Subcommands kComputers = kEditors | kBench;
+
+void take_level(Command& command, const Value& value) {
+  if (fields_of(value.text).size() > 1)
+    value.refuse("a single level of detail, since each output holds only one");
+  const auto level = static_cast<int>(parse_count(value, -1000, 1000));
+  if (command.has("select-lod") && level != command.job.level &&
+      command.subcommand->bit == kCompare)
+    throw UsageError(
+        "compare takes one level for both scenes; convert the other level to a .ply first");
+  command.job.level = level;
+}
+
+std::vector<OptionGroup> file_options() {
+  constexpr std::string_view kHeading = "Options";
+  return {
+      {kHeading,
+       kRun,
+       kConvert | kPreview | kDemo,
+       0,
+       kPublish | kBatch,
+       {{"o,output", "FILE", "an output; repeat it to get several from one read",
+         [](Command& c, const Value& v) {
+           c.job.outputs.push_back(v.text);
+           c.follows_output = true;
+         }}}},
+      {kHeading,
+       kSetting,
+       kWriters | kPreview | kBench,
+       0,
+       kInspect | kCompare,
+       {{"w,overwrite", "", "replace existing files, and create missing folders",
+         [](Command& c, const Value& v) { c.job.overwrite = v.is_on; }}}},
+      {kHeading,
+       kSetting,
+       kConvert | kPublish | kBench,
+       kBatch | kDemo,
+       0,
+       {{"order", "morton|kd",
+         "of a compressed PLY; kd gives finer positions in the same size ({})",
+         [](Command& c, const Value& v) {
+           c.job.order = static_cast<SplatOrder>(parse_choice(v, kOrderNames));
+         },
+         [](const Command& c) -> std::string {
+           return c.job.kind == Job::Kind::kPublish ? "kd" : "morton";
+         }}}},
+      {kHeading,
+       kSetting,
+       kConvert | kInspect | kCompare,
+       kComputers & ~kDemo,
+       kDemo,
+       {{"L,select-lod", "N", "the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)",
+         take_level}}},
+      {kHeading,
+       kSetting,
+       kConvert,
+       kBatch | kDemo,
+       kPublish | kPreview,
+       {{"ply-logit-opacity", "",
+         "in a plain PLY, write opacity as a logit even where it exceeds 1",
+         [](Command& c, const Value& v) { c.ply_logit_opacity = v.is_on; }},
+        {"ply-inria", "", "the same, with the original trainer's columns",
+         [](Command& c, const Value& v) { c.ply_inria = v.is_on; }}}},
+      {kHeading,
+       kSetting,
+       kConvert | kPublish | kBatch,
+       kPreview | kDemo,
+       0,
+       {{"strict", "", "treat any warning as an error, and write nothing",
+         [](Command& c, const Value& v) { c.job.strict = v.is_on; }}}},
+      {kHeading,
+       kRun,
+       kConvert,
+       kPublish | kPreview | kDemo,
+       kBatch,
+       {{"report", "FILE.json",
+         "write the device, counts, warnings, sizes, errors, times and memory",
+         [](Command& c, const Value& v) {
+           if (v.text.empty()) v.refuse("a file name");
+           c.job.report_path = v.text;
+         }}}},
+      {kHeading,
+       kSetting,
+       kDemo | kBench,
+       0,
+       0,
+       {{"splats", "N", "how many splats the demo scene has ({})",
+         [](Command& c, const Value& v) {
+           c.job.demo->splats = static_cast<uint64_t>(parse_count(v, 1, kMaxSplats));
+         },
+         [](const Command& c) { return fmt::to_string(c.job.demo->splats); }},
+        {"seed", "S", "which random variation of it ({})",
+         [](Command& c, const Value& v) {
+           c.job.demo->seed = static_cast<uint64_t>(parse_count(v, 0, (1LL << 53) - 1));
+         },
+         [](const Command& c) { return fmt::to_string(c.job.demo->seed); }}}},
+      {kHeading,
+       kSetting,
+       kBench,
+       0,
+       0,
+       {{"repeats", "N", "timed runs after the warm-up ({})",
+         [](Command& c, const Value& v) {
+           c.bench.repeats = static_cast<int>(parse_count(v, 1, 1000));
+         },
+         [](const Command& c) { return fmt::to_string(c.bench.repeats); }},
+        {"sweep", "", "also measure fewer splats and fewer threads, and draw a chart",
+         [](Command& c, const Value& v) { c.bench.sweeps = v.is_on; }},
+        {"chart", "FILE.svg", "where that chart goes ({})",
+         [](Command& c, const Value& v) {
+           if (!lower_case(v.text).ends_with(".svg")) v.refuse("a name that ends in .svg");
+           c.chart_path = v.text;
+           c.bench.sweeps = true;
+         },
+         [](const Command& c) { return c.chart_path; }}}},
+      {kHeading,
+       kSetting,
+       kInspect,
+       0,
+       0,
+       {{"ceiling-height", "METRES", "the ceiling's true height, from which it works out -s",
+         [](Command& c, const Value& v) {
+           c.job.ceiling_height =
+               parse_number(v, DBL_TRUE_MIN, DBL_MAX, "metres above 0, such as 2.6");
+         }}}},
+      {kHeading,
+       kRun,
+       kBatch | kInspect | kCompare | kCheck | kBench,
+       0,
+       0,
+       {{"json", "", "print JSON in place of text",
+         [](Command& c, const Value& v) { c.job.prints_json = v.is_on; }}}},
+  };
+}
+
+std::vector<OptionGroup> run_options() {
+  constexpr std::string_view kHeading = "Devices and messages";
+  return {
+      {kHeading,
+       kRun,
+       kConvert | kBench,
+       kComputers,
+       0,
+       {{"device", "auto|cpu|cuda",
+         "where to compute, or cuda:N for GPU N; all give the same bytes (auto)",
+         [](Command& c, const Value& v) { parse_device(v, c.job.device); }},
+        {"g,gpu", "N|cpu", "as --device, but with a warning and the CPU if GPU N is unusable",
+         [](Command& c, const Value& v) { parse_gpu(v, c.job.device); }},
+        {"gpu-memory", "SIZE",
+         "use at most this much of the GPU, such as 800M or 8G (what is free)",
+         [](Command& c, const Value& v) { c.job.device.gpu_memory = parse_gpu_memory(v); }},
+        {"threads", "N", "CPU threads (all cores)",
+         [](Command& c, const Value& v) {
+           c.job.threads = static_cast<int>(parse_count(v, 1, kMostThreads));
+         }}}},
+      {kHeading,
+       kRun,
+       kConvert,
+       kComputers,
+       0,
+       {{"verbose", "", "also show each input, each repeated warning, and each stage's time",
+         [](Command& c, const Value& v) { c.verbose = v.is_on; }}}},
+      {kHeading,
+       kRun,
+       kConvert,
+       0,
+       kComputers,
+       {{"tty", "", "draw a progress bar; --no-tty for none (if stderr is a terminal)",
+         [](Command& c, const Value& v) { c.is_terminal = v.is_on; }},
+        {"list-gpus", "", "list the GPUs and exit",
+         [](Command& c, const Value& v) { c.lists_gpus = v.is_on; }},
+        {"v,version", "", "show the version and exit",
+         [](Command& c, const Value& v) { c.shows_version = v.is_on; }}}},
+      {kHeading,
+       kRun,
+       kConvert | kCheck | kQuery | kBench,
+       ~0U,
+       0,
+       {{"q,quiet", "", "show only warnings and errors",
+         [](Command& c, const Value& v) { c.quiet = v.is_on; }},
+        {"h,help", "", "show this text and exit",
+         [](Command& c, const Value& v) { c.shows_help = v.is_on; }}}},
+  };
+}
+
+// splat-transform's options for work that we don't do. Those that only tune it are ignored.
+OptionGroup reference_options() {
+  OptionGroup group{"", kSetting, 0, 0, kWriters, {}};
+  const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
+  for (const char* names :
+       {"i,sh-iterations", "sh-palette-size", "sh-color-error",   "max-workers",
+        "sog-version",     "sog-blind",       "sog-extras",       "webp-effort",
+        "viewer-settings", "lod-chunk-count", "lod-chunk-extent", "lod-chunk-min",
+        "lod-file-count",  "projection",      "ortho-height",     "camera-pos",
+        "camera-target",   "camera-up",       "camera-fov",       "resolution",
+        "camera-near",     "background",      "aa-filter-size",   "f-stop",
+        "focus-distance",  "sensor-size",     "camera-pos-end",   "camera-target-end",
+        "camera-up-end",   "shutter",         "samples",          "quality",
+        "max-samples",     "camera-track",    "frames",           "spz-version",
+        "scratch-dir",     "gpu-backend",     "p,params"})
+    group.options.push_back({names, "VALUE", "", ignore});
+  for (const char* names : {"unbundled", "compensation", "memory"})
+    group.options.push_back({names, "", "", ignore});
+  for (const char* names :
+       {"d,decimate", "decimate-adaptive", "l,tag-lod", "dof-samples", "motion-samples"}) {
+    group.options.push_back({names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
+                               throw UsageError(
+                                   value.option +
+                                   " is not supported: splatkiln doesn't decimate, write streamed "
+                                   "SOG or render images; use splat-transform for that step");
+                             }});
+  }
+  return group;
+}
+
+}  // namespace
+
+const std::vector<OptionGroup>& option_groups() {
+  static const std::vector<OptionGroup> all = [] {
+    std::vector<OptionGroup> groups{reference_options()};
+    for (const auto part :
+         {batch_options, file_options, action_options, collision_options, run_options})
+      std::ranges::move(part(), std::back_inserter(groups));
+    return groups;
+  }();
+  return all;
+}
+
+}  // namespace splatkiln::cli

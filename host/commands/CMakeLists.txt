@@ -1,0 +1,2 @@
+splatkiln_add_layer(splatkiln_commands job.cpp)
+target_link_libraries(splatkiln_commands PUBLIC splatkiln_operations)

@@ -1,0 +1,40 @@
+// The settings that messages name, as the command and as the library call them.
+#pragma once
+
+#include <string_view>
+
+namespace splatkiln::setting {
+
+struct Name {
+  std::string_view command;
+  std::string_view library;
+};
+
+inline constexpr Name kTranslate{"-t", "translate"};
+inline constexpr Name kRotate{"-r", "rotate"};
+inline constexpr Name kScale{"-s", "scale"};
+inline constexpr Name kFilterBox{"-B", "filter_box"};
+inline constexpr Name kFilterValue{"-V", "filter_value"};
+inline constexpr Name kFilterHarmonics{"-H", "filter_harmonics"};
+inline constexpr Name kFilterFloaters{"-F", "filter_floaters"};
+inline constexpr Name kFilterCluster{"-C", "filter_cluster"};
+inline constexpr Name kLevel{"-L", "level"};
+inline constexpr Name kVoxelSize{"--voxel-size", "size"};
+inline constexpr Name kVoxelOpacity{"--voxel-opacity", "opacity"};
+inline constexpr Name kVoxelModel{"--voxel-model", "model"};
+inline constexpr Name kVoxelBox{"--voxel-box", "box"};
+inline constexpr Name kMinIsland{"--voxel-min-island", "min_island"};
+inline constexpr Name kExternalFill{"--voxel-external-fill", "external_fill"};
+inline constexpr Name kFloorFill{"--voxel-floor-fill", "floor_fill"};
+inline constexpr Name kCarve{"--voxel-carve", "carve"};
+inline constexpr Name kWalk{"--voxel-walk", "walk"};
+inline constexpr Name kSeed{"--seed-pos", "seed"};
+inline constexpr Name kMinArea{"--min-area", "min_area"};
+inline constexpr Name kDevice{"--device", "device"};
+inline constexpr Name kGpuMemory{"--gpu-memory", "gpu_memory"};
+inline constexpr Name kInspect{"splatkiln inspect", "inspect"};
+inline constexpr Name kCeilingHeight{"--ceiling-height", "ceiling_height"};
+// Where an action goes to act on the merged scene.
+inline constexpr Name kAfterOutput{" after the output's name", ""};
+
+}  // namespace splatkiln::setting

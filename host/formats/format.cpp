@@ -1,0 +1,88 @@
+#include "formats/format.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "formats/voxel/voxel_names.hpp"
+
+namespace splatkiln {
+namespace {
+
+// Inputs that users try, and why each is refused.
+constexpr std::array<std::pair<std::string_view, const char*>, 7> kOtherInputs{{
+    {".csv", "splatkiln doesn't read CSV files; convert it to .ply with splat-transform first"},
+    {".lcc", "splatkiln doesn't read LCC scenes; convert it to .ply with splat-transform first"},
+    {".lcc2", "splatkiln doesn't read LCC scenes; convert it to .ply with splat-transform first"},
+    {".mjs",
+     "splatkiln doesn't read generator scripts (.mjs); convert it to .ply with splat-transform "
+     "first"},
+    {".gltf", "splatkiln reads glTF only as one binary file; export the scene as .glb"},
+    {kVoxelSuffix,
+     "this is a voxel octree, not a splat scene; name the scene that it was made from"},
+    {kVoxelDataSuffix,
+     "this is the data of a voxel octree; name the .voxel.json beside it, or the scene that it was "
+     "made from"},
+}};
+
+}  // namespace
+
+std::vector<std::string_view> output_formats() {
+  std::vector<std::string_view> names;
+  for (const Format& format : all_formats()) {
+    if (format.is_output()) names.push_back(format.name());
+  }
+  return names;
+}
+
+const Format* output_format_named(std::string_view name) {
+  for (const Format& format : all_formats()) {
+    if (format.is_output() && format.name() == name) return &format;
+  }
+  return nullptr;
+}
+
+const Format* format_of(std::string_view path) {
+  const std::string lower = lower_case(path);
+  for (const Format& format : all_formats()) {
+    if (lower.ends_with(format.suffix)) return &format;
+  }
+  return nullptr;
+}
+
+const Format& output_format_of(const std::string& path) {
+  if (const Format* format = format_of(path); format != nullptr && format->is_output())
+    return *format;
+  const std::string lower = lower_case(path);
+  if (lower.ends_with(kMeshSuffix)) {
+    throw Error(
+        code::kUnsupportedFormat, path, "a mesh is written beside its voxels",
+        {"name a .voxel.json, and add --collision-mesh", "name a .voxel.json, and set mesh"});
+  }
+  const std::string ours =
+      fmt::format("end the output's name with .{}", fmt::join(output_formats(), ", ."));
+  for (const char* suffix :
+       {".sog", "meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {
+    if (!lower.ends_with(suffix)) continue;
+    throw Error(code::kUnsupportedFormat, path,
+                fmt::format("splatkiln doesn't write {} files", suffix),
+                "use splat-transform for those, or " + ours);
+  }
+  throw Error(code::kUnsupportedFormat, path, "splatkiln doesn't write this kind of file", ours);
+}
+
+std::unique_ptr<SplatSource> open_scene(const std::string& path, int level) {
+  const std::string lower = lower_case(path);
+  if (lower.starts_with("http://") || lower.starts_with("https://")) {
+    throw Error(code::kUnsupportedFormat, path, "splatkiln doesn't read URLs",
+                "download the scene, and name the file");
+  }
+  for (const auto& [suffix, why] : kOtherInputs) {
+    if (lower.ends_with(suffix)) throw Error(code::kUnsupportedFormat, path, why);
+  }
+  const Format* format = format_of(path);
+  if (format == nullptr) format = format_of(lower.ends_with(".json") ? "meta.json" : ".ply");
+  return format->open(path, level);
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,75 @@
+#include "formats/gltf/glb_writer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace splatkiln {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+std::string describe(const TriangleMesh& mesh) {
+  constexpr int kFloat = 5126;
+  constexpr int kUnsignedInt = 5125;
+  constexpr int kVertexBuffer = 34962;
+  constexpr int kIndexBuffer = 34963;
+  Box<float> bounds;
+  for (const Float3& position : mesh.positions.span())
+    bounds = Enclose()(bounds, {position, position});
+  const size_t position_bytes = mesh.positions.span().size_bytes();
+  const size_t index_bytes = mesh.triangles.span().size_bytes();
+
+  Json json{{"asset", {{"version", "2.0"}, {"generator", kGenerator}}}, {"scene", 0}};
+  json["scenes"][0] = Json::object();
+  if (mesh.triangles.empty()) return json.dump();
+  json["scenes"][0]["nodes"][0] = 0;
+  json["nodes"][0]["mesh"] = 0;
+  json["meshes"][0]["primitives"][0] = {{"attributes", {{"POSITION", 0}}}, {"indices", 1}};
+  json["accessors"] = {{{"bufferView", 0},
+                        {"componentType", kFloat},
+                        {"count", mesh.positions.size()},
+                        {"type", "VEC3"},
+                        {"min", bounds.min},
+                        {"max", bounds.max}},
+                       {{"bufferView", 1},
+                        {"componentType", kUnsignedInt},
+                        {"count", 3 * mesh.triangles.size()},
+                        {"type", "SCALAR"}}};
+  json["bufferViews"] = {
+      {{"buffer", 0}, {"byteOffset", 0}, {"byteLength", position_bytes}, {"target", kVertexBuffer}},
+      {{"buffer", 0},
+       {"byteOffset", position_bytes},
+       {"byteLength", index_bytes},
+       {"target", kIndexBuffer}}};
+  json["buffers"][0]["byteLength"] = position_bytes + index_bytes;
+  return json.dump();
+}
+
+std::string word(uint64_t value) {
+  const auto bytes = bits_as<std::array<char, 4>>(static_cast<uint32_t>(value));
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace
+
+void write_glb(const TriangleMesh& mesh, Sink& file) {
+  constexpr size_t kFileHeaderBytes = 12;
+  constexpr size_t kChunkHeaderBytes = 8;
+  std::string json = describe(mesh);
+  json.resize(ceil_div(json.size(), 4) * 4, ' ');
+  const uint64_t data_bytes =
+      mesh.positions.span().size_bytes() + mesh.triangles.span().size_bytes();
+  const std::string data_header = data_bytes == 0 ? "" : word(data_bytes) + "BIN" + '\0';
+  const uint64_t file_bytes =
+      kFileHeaderBytes + kChunkHeaderBytes + json.size() + data_header.size() + data_bytes;
+  if (file_bytes > UINT32_MAX)
+    throw LimitError(fmt::format("the mesh takes {}, over a GLB's 4 GiB", size_text(file_bytes)));
+  file.reserve(file_bytes);
+  const uint64_t data = file.write_text(
+      0, "glTF" + word(2) + word(file_bytes) + word(json.size()) + "JSON" + json + data_header);
+  file.write(file.write(data, mesh.positions.span()), mesh.triangles.span());
+}
+
+}  // namespace splatkiln

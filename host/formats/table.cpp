@@ -1,0 +1,42 @@
+// The one list of formats. The command, batches, the library and Python all learn them from here.
+#include "formats/format.hpp"
+
+namespace splatkiln {
+
+// The readers decode as splat-transform does: in doubles, with one rounding to float.
+using OpenFile = std::unique_ptr<SplatSource>(const std::string& path);
+OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, open_ksplat,
+    open_glb;
+Format::Open open_streamed_sog;
+Format::Write write_compressed_ply, write_ply;
+
+namespace {
+
+using enum Format::Needs;
+
+template <OpenFile* kOpen>
+std::unique_ptr<SplatSource> one_level(const std::string& path, int /*level*/) {
+  return kOpen(path);
+}
+
+// The first row whose suffix ends a name counts.
+constexpr auto kFormats = std::to_array<Format>({
+    {".compressed.ply", one_level<open_ply>, write_compressed_ply, kShBytes,
+     "compressed PLY, to draw"},
+    {".voxel.json", nullptr, nullptr, kVoxels,
+     "voxel octree, to collide with; also writes NAME.voxel.bin"},
+    {".ply", one_level<open_ply>, write_ply, kAllColumns, "plain PLY"},
+    {".splat", one_level<open_dot_splat>},
+    {".sog", one_level<open_sog_archive>},
+    {"lod-meta.json", open_streamed_sog},
+    {"meta.json", one_level<open_sog_folder>},
+    {".spz", one_level<open_spz>},
+    {".ksplat", one_level<open_ksplat>},
+    {".glb", one_level<open_glb>},
+});
+
+}  // namespace
+
+std::span<const Format> all_formats() { return kFormats; }
+
+}  // namespace splatkiln

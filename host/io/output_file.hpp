@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/codes.hpp"
+#include "io/file_descriptor.hpp"
+#include "io/outputs.hpp"
+
+namespace splatkiln {
+
+// A file being written under a hidden, unique name in the folder where it will stand.
+// Only an OutputSet makes one, gives it its final name, or removes it.
+class OutputFile : public Sink {
+ public:
+  void reserve(uint64_t bytes) override;
+  void close() override;
+
+  // Removes the temporary files that killed runs left for `target`, a path without links.
+  static void remove_leftovers(const std::filesystem::path& target);
+
+ private:
+  friend class OutputSet;
+
+  OutputFile(std::string name, std::filesystem::path target, OutputGroup::Role role)
+      : Sink(std::move(name)), target_(std::move(target)), role_(role) {}
+
+  void store(uint64_t offset, std::span<const std::byte> bytes) override;
+  void create_temporary();
+  [[nodiscard]] std::filesystem::path backup() const { return temporary_.string() + ".old"; }
+  [[nodiscard]] bool is_header() const { return role_ == OutputGroup::Role::kHeader; }
+  [[noreturn]] void refuse(const std::string& reason, Code code = code::kCannotWrite) const;
+  [[noreturn]] void refuse_write() const;
+
+  std::filesystem::path target_;  // with links resolved
+  OutputGroup::Role role_;
+  std::filesystem::path temporary_;
+  FileDescriptor descriptor_;  // locked, which tells other runs that the temporary file is in use
+};
+
+}  // namespace splatkiln

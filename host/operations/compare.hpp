@@ -1,0 +1,18 @@
+#pragma once
+
+#include "operations/voxelize.hpp"
+
+namespace splatkiln {
+
+// How two scenes or two sets of voxels differ. docs/quality.md has the JSON's keys.
+struct Differences {
+  uint64_t in_both = 0;
+  std::array<uint64_t, 2> only_in{};
+  std::string text;
+  std::string json;
+};
+
+Differences compare(Source a, Source b, Context& context);
+Differences compare(const MadeVoxels& a, const MadeVoxels& b, Context& context);
+
+}  // namespace splatkiln

@@ -1,0 +1,109 @@
+#include "operations/convert.hpp"
+
+#include <algorithm>
+
+#include "formats/loss_warnings.hpp"
+
+namespace splatkiln {
+namespace {
+
+using Needs = Format::Needs;
+
+bool any_needs(std::span<const Format* const> formats, Needs needs) {
+  return std::any_of(formats.begin(), formats.end(),
+                     [&](const Format* one) { return one->needs == needs; });
+}
+
+void write_voxels(MadeVoxels made, const OutputFiles& files, const CollisionOptions& options,
+                  Context& context) {
+  if (options.fills.any() || options.mesh) run_steps(made, options, context);
+  for (const VoxelFiles& one : files.voxels) write_voxel_files(made, one, options, context);
+}
+
+}  // namespace
+
+OutputFiles::OutputFiles(std::span<const std::string> names, const CollisionOptions& options,
+                         OutputGroup& outputs) {
+  for (const std::string& name : names) {
+    const Format* format = formats.emplace_back(&output_format_of(name));
+    if (format->needs == Needs::kVoxels) {
+      voxels.emplace_back(name, options, outputs);
+    } else {
+      scenes_.push_back({format, &outputs.add(name, format->role)});
+    }
+  }
+  std::ranges::stable_sort(scenes_, {}, [](const SceneFile& file) { return file.format->needs; });
+}
+
+ScenePlan OutputFiles::plan(const Context& context) const {
+  const bool sh_bytes = any_needs(formats, Needs::kShBytes);
+  return {.sh_bytes = sh_bytes,
+          .all_columns = any_needs(formats, Needs::kAllColumns),
+          .opacities = any_needs(formats, Needs::kOpacities),
+          .measures_errors = sh_bytes && context.report_file() != nullptr};
+}
+
+void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
+                         Context& context) const {
+  Scene& scene = working.scene();
+  const auto on_device = std::bind_front(&Device::run, &context.device(), std::ref(context));
+  const bool measures_errors = context.report_file() != nullptr;
+  for (const SceneFile& file : scenes_) {
+    if (file.format->needs == Needs::kShBytes) {
+      scene.free_float_columns();
+      warn_of_clipped_sh(working.clipped_splats(), scene.view().size(), file.sink->name(),
+                         context.warn);
+    }
+    context.report.written[file.sink->name()] =
+        file.format->write({scene, &file == &scenes_.back(), options, measures_errors, *file.sink,
+                            context.outputs, context, context.warn, on_device});
+  }
+  scene.free_float_columns();
+  scene.positions = {};
+}
+
+Workload workload_of(std::span<const Format* const> formats, const OutputOptions& options) {
+  Workload workload;
+  if (any_needs(formats, Needs::kShBytes))
+    workload.add(options.order.value_or(SplatOrder::kMorton));
+  if (any_needs(formats, Needs::kVoxels)) workload.add(options.voxels.model);
+  return workload;
+}
+
+void convert(Source source, std::span<const std::string> names, const OutputOptions& options,
+             Context& context) {
+  const OutputFiles files(names, options, context.outputs);
+  context.add_report_file();
+  WorkingScene working(std::move(source), files.plan(context), workload_of(files.formats, options),
+                       context);
+  if (!context.outputs.files().empty()) working.warn_if_far_from_origin();
+  files.encode(working, options, context);
+  if (!files.voxels.empty()) {
+    MadeVoxels made = voxelize(working, options, files.voxels[0].header.name(), context);
+    working.scene() = {};
+    write_voxels(std::move(made), files, options, context);
+  }
+  context.commit();
+}
+
+MadeVoxels make_voxels(Source source, const CollisionOptions& options, Context& context) {
+  WorkingScene working(std::move(source), {}, Workload().add(options.voxels.model), context);
+  working.warn_if_far_from_origin();
+  MadeVoxels made = voxelize(working, options, working.name, context);
+  working.scene() = {};
+  if (options.fills.any()) run_steps(made, options, context);
+  return made;
+}
+
+void convert(MadeVoxels made, std::span<const std::string> names, const CollisionOptions& options,
+             Context& context) {
+  const OutputFiles files(names, options, context.outputs);
+  context.add_report_file();
+  if (!files.voxels.empty()) {
+    made.name = files.voxels[0].header.name();
+    write_voxels(std::move(made), files, options, context);
+  }
+  context.commit();
+}
+
+}  // namespace splatkiln

@@ -1,0 +1,53 @@
+#include "operations/preview.hpp"
+
+#include <filesystem>
+
+#include "analysis/dense_part.hpp"
+#include "analysis/upright.hpp"
+#include "operations/stored_files.hpp"
+#include "preview/preview.hpp"
+
+namespace splatkiln {
+
+std::string title_of(const Report& report) {
+  std::string title;
+  for (const Recipe::InputFile& input : report.inputs)
+    title += (title.empty() ? "" : ", ") + std::filesystem::path(input.path).filename().string();
+  return title;
+}
+
+void write_preview(std::optional<Source> source, const std::string& voxels_path,
+                   const std::string& name, const CollisionOptions& options, Context& context) {
+  Sink& picture = context.outputs.add(name);
+  context.add_report_file();
+  std::optional<WorkingScene> working;
+  if (source)
+    working.emplace(std::move(*source), ScenePlan(), Workload(), context).warn_if_far_from_origin();
+  std::optional<Floors> floors;
+  if (!voxels_path.empty())
+    floors.emplace(
+        floors_of(*open_voxels(voxels_path, context).octree, options.walker(), voxels_path));
+
+  context.begin(Stage::kPreview);
+  preview::Subject subject{title_of(context.report), {}, {}, std::nullopt};
+  if (working) {
+    subject.splats = working->scene().splats.span();
+    subject.dense = find_dense_part(subject.splats).box;
+    const Upright upright = find_upright(subject.splats, subject.dense);
+    if (upright.up == Upright().up) subject.floor = upright.floor;
+  }
+  if (floors) {
+    const WalkCheck& check =
+        context.report.walk.emplace(check_walk(*floors, options.seed, options.least_area));
+    if (check.failure) context.warn(check.failure_about(voxels_path));
+    if (working && overlap(subject.dense, floors->voxels().bounds).empty()) {
+      context.warn({code::kScenesDiffer, voxels_path, "these voxels lie apart from the scene",
+                    "give it the actions that they were made with"});
+    }
+    subject.collision.emplace(preview::Collision{*floors, check, *floors});
+  }
+  picture.write_text(0, preview::draw(subject));
+  context.commit();
+}
+
+}  // namespace splatkiln

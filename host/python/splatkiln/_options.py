@@ -1,0 +1,130 @@
+"""The keyword options that several calls share. One that is left out has the command's default."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Literal, cast
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arguments import (
+    Control,
+    MeshShape,
+    Order,
+    PlyColumns,
+    VoxelModel,
+    choice,
+    corners,
+    doubles,
+    native_control,
+    number,
+    vector,
+    wrong_type,
+)
+from ._errors import ArgumentError
+
+
+class Steps(Control, total=False):
+    """The command's steps on voxels. True gives a step its usual sizes, and False turns it off."""
+
+    min_island: float
+    external_fill: bool | float
+    floor_fill: bool | float
+    carve: bool | tuple[float, float]  # height, radius
+    walk: bool | tuple[float, float] | tuple[float, float, float]  # height, radius, step
+    seed: ArrayLike | Literal["auto"] | None
+
+
+class VoxelOptions(Steps, total=False):
+    size: float
+    opacity: float
+    model: VoxelModel
+    box: ArrayLike | None
+    auto_box: bool  # without a box, only the part where splats are dense
+
+
+class WriteOptions(VoxelOptions, total=False):
+    order: Order
+    ply_columns: PlyColumns
+    mesh: bool | MeshShape
+
+
+class PublishOptions(VoxelOptions, total=False):
+    order: Order
+    mesh: bool | MeshShape
+    min_area: float
+
+
+class WalkOptions(Control, total=False):
+    walker: tuple[float, float] | tuple[float, float, float]
+    seed: ArrayLike | Literal["auto"] | None
+    min_area: float
+
+
+class InspectOptions(Control, total=False):
+    size: float  # of the voxels to estimate
+    ceiling_height: float | None  # the true one in metres, to find the scale
+
+
+_Check = Callable[[str, object], object]
+_USUAL_FILL_SIZE = 1.6
+
+
+def _sizes(name: str, value: object) -> list[float]:
+    array = doubles(name, value)
+    if array.shape != (2,) and (name == "carve" or array.shape != (3,)):
+        step = "" if name == "carve" else " or (height, radius, step)"
+        raise ArgumentError(f"{name}: it cannot be {value!r}; give (height, radius){step}")
+    return list(map(float, array))
+
+
+def _switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise wrong_type(name, value, "True or False")
+    return value
+
+
+def _optional(check: _Check, if_true: object = True) -> _Check:
+    def checked(name: str, value: object) -> object:
+        if value is None or value is False:
+            return None
+        return if_true if value is True and if_true is not True else check(name, value)
+
+    return checked
+
+
+_CHECKS: dict[str, _Check] = {
+    "size": number,
+    "opacity": number,
+    "model": partial(choice, literal=VoxelModel),
+    "box": _optional(corners),
+    "auto_box": _switch,
+    "min_island": number,
+    "external_fill": _optional(number, _USUAL_FILL_SIZE),
+    "floor_fill": _optional(number, _USUAL_FILL_SIZE),
+    "carve": _optional(_sizes, []),
+    "walk": _optional(_sizes, []),
+    "walker": _sizes,
+    "seed": _optional(vector),
+    "order": partial(choice, literal=Order),
+    "ply_columns": partial(choice, literal=PlyColumns),
+    "mesh": _optional(partial(choice, literal=MeshShape), 0),
+    "min_area": number,
+    "ceiling_height": _optional(number),
+}
+
+
+def split_options(
+    given: Mapping[str, object], known: type
+) -> tuple[dict[str, object], _native.Control]:
+    """Checks the keywords that `known` declares, and sets apart those that say how a call runs."""
+    options: dict[str, object] = {}
+    own = given.keys() & known.__annotations__.keys() & _CHECKS.keys()
+    for name in sorted(own):
+        value = given[name]
+        if name == "seed":
+            options["auto_seed"] = is_auto = isinstance(value, str) and value == "auto"
+            value = None if is_auto else value
+        options[name] = _CHECKS[name](name, value)
+    rest = {name: value for name, value in given.items() if name not in own}
+    return options, native_control(cast(Control, rest))
