@@ -33,7 +33,7 @@ class Random {
   uint64_t state_;
 };
 
-// A splat in everyday terms.
+// A splat in linear units, before its values are encoded as a PLY stores them.
 struct Blob {
   Double3 world_position;
   std::array<double, 4> rotation;

@@ -1,5 +1,5 @@
 // Counts a sample of the splats in a coarse grid, and keeps the large groups of well-filled cells.
-// Quantiles alone would not do: a sky can be any share of the splats, and a far room a small one.
+// Quantiles alone would fail: a sky can be any fraction of the splats, and a far room a small one.
 #include "analysis/dense_part.hpp"
 
 #include <algorithm>
@@ -16,11 +16,11 @@ namespace {
 constexpr size_t kMostSamples = 65536;
 // An opacity of 5%. Fainter splats are haze.
 constexpr float kFaintLogit = -3;
-// Across the widest axis of the middle half of the splats.
+// The number of cells across the splats' interquartile range, on the axis where that is widest.
 constexpr double kCellsAcrossCore = 6;
-// A cell is well filled with this share of what the typical splat's cell holds.
+// A cell is kept if it holds at least this fraction of the count in the median splat's cell.
 constexpr double kFilledShare = 0.01;
-// A group of cells counts with this share of what the largest holds.
+// A group of cells is kept if it holds at least this fraction of the largest group's count.
 constexpr double kGroupShare = 0.05;
 
 struct Sample {
@@ -53,7 +53,7 @@ std::vector<Sample> sample_splats(std::span<const Splat> splats, float least_log
   return samples;
 }
 
-// Empties `cells` into groups whose cells touch.
+// Returns the connected groups of touching cells, and leaves `cells` empty.
 std::vector<Crowd> take_groups(std::map<Cell, Crowd>& cells) {
   std::vector<Crowd> groups;
   while (!cells.empty()) {

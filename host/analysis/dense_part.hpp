@@ -6,10 +6,10 @@
 
 namespace splatkiln {
 
-// Where a scene's splats crowd, without its sky and floaters. In the world frame.
+// The box around the bulk of a scene's splats, without its sky and floaters. In the world frame.
 struct DensePart {
   Box<double> box;
-  Double3 middle;  // the centre of a splat near the middle of the crowd
+  Double3 middle;  // the centre of a splat near the median position, in `box` if possible
 };
 
 // `splats` must not be empty.

@@ -10,10 +10,10 @@ namespace {
 
 constexpr size_t kLeafPoints = 16;
 constexpr size_t kTaskPoints = 8192;
-// The widest dimension of a node is judged by this many of its points.
+// The widest dimension of a node is estimated from this many of its points.
 constexpr size_t kSamples = 32;
 
-// In an order of additions that vector instructions can keep.
+// The additions are ordered so that the compiler can vectorize them without changing the result.
 float squared_length(const Features& values) {
   std::array<float, 4> sums{};
   for (size_t i = 0; i < values.size(); i += 4) {

@@ -1,4 +1,4 @@
-// Finds the nearest of many points of 16 dimensions, among those that are not yet taken.
+// A k-d tree in 16 dimensions, which finds the nearest point among those not yet marked as taken.
 #pragma once
 
 #include <optional>
@@ -20,14 +20,14 @@ class FeatureTree {
   // There must be a point, and all values must be finite.
   explicit FeatureTree(HostArray<Features> points);
 
-  // None unless it is nearer than 1.
+  // The nearest point that is not taken, if its distance is below 1.
   [[nodiscard]] std::optional<Match> nearest(const Features& query) const;
 
   [[nodiscard]] bool is_taken(uint32_t point) const { return is_taken_[point]; }
   void take(uint32_t point);
 
  private:
-  // Node n has the children 2n and 2n + 1, each with half of its places.
+  // Node n has the children 2n and 2n + 1, each with half of its entries.
   struct Node {
     Features low;
     Features high;

@@ -14,24 +14,24 @@
 namespace splatkiln {
 namespace {
 
-// Splats look alike within these, which are several times the steps of the coarsest format read.
+// Splats look alike within these tolerances: several quantization steps of the coarsest format.
 constexpr double kAlikeLogScale = 0.2;
 constexpr double kAlikeColour = 0.06;
 constexpr double kAlikeOpacity = 0.06;
 constexpr double kAlikeAxis = 0.1;
-// Looks that count this little only break ties.
+// A weight for appearance (`looks`) that is so small that it only breaks ties.
 constexpr double kAnyLooks = 1.0 / 512;
 
 constexpr size_t kPiece = 2048;
 
-// Splats may pair if theirs differ by less than 1.
+// Each feature is divided by its tolerance, so splats may pair if their distance is below 1.
 Features features_of(const Splat& splat, double reach, double looks) {
   const double w = splat.rotation[0];
   const double x = splat.rotation[1];
   const double y = splat.rotation[2];
   const double z = splat.rotation[3];
   const double s = 2 / (w * w + x * x + y * y + z * z) * (looks / kAlikeAxis);
-  // Two of its axes, but for constants. Unlike a quaternion, they have no sign to choose.
+  // Two of the splat's axes, up to constants. Unlike a quaternion, they have no sign ambiguity.
   std::array<double, 16> values{s * (y * y + z * z),
                                 s * (x * y + w * z),
                                 s * (x * z - w * y),
@@ -87,7 +87,7 @@ class Pairing {
 
   [[nodiscard]] bool is_done() const { return left_[0].empty() || left_[1].empty(); }
 
-  // Of the splats that are left, along any axis.
+  // The longest side of the bounding box of the unpaired splats.
   [[nodiscard]] double width() const {
     Box<float> box;
     for (size_t side = 0; side < 2; ++side) {
@@ -143,7 +143,7 @@ class Pairing {
  private:
   static constexpr uint32_t kPaired = UINT32_MAX;
 
-  // Those that alone want their point, and then the rivals, nearest first.
+  // Orders the splats: first those whose match no other wants, then the competing, nearest first.
   static std::vector<uint32_t> by_priority(
       const std::vector<std::optional<FeatureTree::Match>>& matches, size_t points) {
     std::vector<uint32_t> wanted_by(points);
@@ -175,11 +175,11 @@ std::vector<SplatPair> pair_splats(std::span<const Splat> a, std::span<const Spl
   const double spacing = std::min(nearness.next, pairing.width());
   const double close = std::max({8 * nearness.nearest, spacing / 16, 1e-30});
   pairing.pair_within(close, 1);
-  // Where most splats have stayed in place, that says more than their looks do.
+  // If most splats have stayed in place, position is better evidence than appearance.
   if (nearness.nearest <= spacing / 4)
     pairing.pair_within(std::min(8 * nearness.nearest, spacing / 4) + 1e-30, kAnyLooks);
   pairing.pair_ever_farther(close, 1);
-  // Where none was lost, the last few are each other's partners, and hold the greatest errors.
+  // If no splat was lost, the last few must be each other's partners. They have the largest errors.
   if (a.size() == b.size() && pairing.pairs.size() >= a.size() - a.size() / 100) {
     pairing.pair_ever_farther(close, kAnyLooks);
   }

@@ -5,7 +5,7 @@
 
 namespace splatkiln {
 
-// Of value_of(item). There must be an item, and `share` is below 1.
+// The `share` quantile of value_of(item). There must be an item, and `share` must be below 1.
 template <class Item, class ValueOf>
 double quantile(const std::vector<Item>& items, double share, const ValueOf& value_of) {
   std::vector<double> values(items.size());

@@ -8,7 +8,7 @@
 
 namespace splatkiln {
 
-// Within the range that a compressed PLY keeps, so that a flat splat's is finite.
+// Clamps a log scale to the range that a compressed PLY keeps, so that a flat splat's is finite.
 float visible_log_scale(float log_scale);
 float linear_opacity(const Splat& splat);
 Double3 position_of(const Splat& splat);

@@ -7,7 +7,7 @@
 
 namespace splatkiln {
 
-// These are also keys of the report. docs/compare.md defines each error.
+// These are also keys of the report. docs/quality.md defines each error.
 inline constexpr std::array<std::string_view, 6> kAttributeNames{"position", "scale",   "rotation",
                                                                  "colour",   "opacity", "sh"};
 

@@ -26,7 +26,7 @@ struct ColumnStatistics {
 
 struct Statistics {
   std::vector<ColumnStatistics> columns;
-  // The splats' areas over the scene's mean cross-section: about how many layers a view draws.
+  // An estimate of overdraw: the splats' total area divided by the scene's mean cross-section.
   double fill_ratio = 0;
 };
 

@@ -1,5 +1,5 @@
-// A floor or a ceiling is a scene's largest plane, and things stand on the floor. Sizes are counts
-// of coarse cells, since the number of splats says more about texture than about area.
+// A scene's largest plane is a floor or a ceiling, and furniture stands on the floor. Areas are
+// counts of coarse cells, since the number of splats says more about texture than about area.
 #include "analysis/upright.hpp"
 
 #include <algorithm>
@@ -22,15 +22,15 @@ constexpr double kDegree = std::numbers::pi / 180;
 // Cosines: a normal within 25 degrees belongs to a plane, and a tilt within 6 is noise or a slope.
 constexpr double kAligned = 0.906;
 constexpr double kLevel = 0.9945;
-// Across the middle nine tenths of the widest axis.
+// The number of cells from the 5th to the 95th percentile of the widest axis.
 constexpr double kCellsAcross = 48;
 constexpr int kLayers = 256;
-// A plane takes this many layers to each side of its own.
+// A plane also includes the splats of this many layers on each side of its own.
 constexpr int kPlaneSlack = 1;
 constexpr double kLeastPlaneCells = 20;
 constexpr uint8_t kThingFlag = 1;
 constexpr uint8_t kPlaneFlag = 2;
-// Cameras are held level far more often than not.
+// A bonus for directions near the Y axis, since most captures are made with a level camera.
 constexpr double kBenefitOfY = 1.25;
 constexpr double kClearLead = 1.25;
 constexpr double kClearSide = 1.5;
@@ -73,7 +73,7 @@ std::vector<Patch> sample_patches(std::span<const Splat> splats, const Box<doubl
   return patches;
 }
 
-// Climbs to the nearest crowd of normals, in a cone that narrows.
+// Mean shift: moves `direction` to the nearest cluster of normals, averaging in a narrowing cone.
 Double3 nearest_mode(const std::vector<Patch>& patches, Double3 direction) {
   for (const double cosine : {0.82, 0.82, 0.82, 0.9, 0.9, 0.94, 0.94, 0.97, 0.97, 0.985, 0.985}) {
     Double3 sum{};
@@ -92,7 +92,7 @@ Double3 nearest_mode(const std::vector<Patch>& patches, Double3 direction) {
   return direction;
 }
 
-// The scene cut into layers across one direction.
+// The scene sliced into layers perpendicular to one direction.
 class Layers {
  public:
   Layers(const std::vector<Patch>& patches, const Double3& direction, const Double3& middle,
@@ -109,7 +109,7 @@ class Layers {
         return static_cast<size_t>(clamped(
             (inner(patch.centre, across) - inner(middle, across)) / cell / 2 + 32, 0.0, 63.0));
       };
-      // The lowest layer marks the footprint.
+      // Layer 0 is reserved: it marks the columns that hold any splat, which `footprint_` counts.
       if (layer <= kPlaneSlack || layer >= kLayers - kPlaneSlack) continue;
       uint8_t* column = &cells[(place(across_[0]) * 64 + place(across_[1])) * kLayers];
       const auto mark = [&](int at, uint8_t flag, std::array<double, kLayers>& counts) {
@@ -175,7 +175,7 @@ class Layers {
     return first >= end ? 0 : std::accumulate(things_.begin() + first, things_.begin() + end, 0.0);
   }
 
-  // In three layers on the near plane's side of the middle, with cells that suit the room's height.
+  // The area of level surfaces (seats, tables) from 15% to 45% of the way from `near` to `far`.
   [[nodiscard]] double surfaces_near(const std::vector<Patch>& patches, double near,
                                      double far) const {
     const double height = far - near;
@@ -189,7 +189,7 @@ class Layers {
     return static_cast<double>(cells.size());
   }
 
-  // It is half as large as the first and faces it, and a valley lies between them.
+  // Finds a plane over half as large as the largest and facing it, with emptier layers in between.
   void find_second_plane(const std::vector<uint8_t>& cells) {
     const auto faces_first = [&](int layer) {
       double shared = 0;
@@ -209,7 +209,7 @@ class Layers {
     }
   }
 
-  // The middle of the thinnest slab that holds a third of the plane's splats, by size.
+  // A plane's height: the middle of the thinnest slab with a third of its splats, weighted by size.
   [[nodiscard]] double height_of(const std::vector<Patch>& patches, int layer) const {
     std::vector<std::pair<double, double>> heights;
     double total = 0;
@@ -236,8 +236,8 @@ class Layers {
   std::array<Double3, 2> across_{};
   double base_;
   double cell_;
-  std::array<double, kLayers> things_{};  // cells with a splat that stands up from the layer
-  std::array<double, kLayers> planes_{};  // with one that lies along this layer, in it or beside it
+  std::array<double, kLayers> things_{};  // per layer, cells with a splat that isn't parallel to it
+  std::array<double, kLayers> planes_{};  // cells with a parallel one, in it or in the next layers
   double footprint_ = 0;
   int largest_ = 0;
   std::optional<int> second_;
@@ -279,7 +279,7 @@ Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
                         [](const Layers& a, const Layers& b) { return a.score() < b.score(); });
   if (!best.has_plane()) return unknown;
   Upright found = best.upright(patches);
-  // With nothing on it to tell, a wall of a tall room looks much like a floor.
+  // Without furniture to go by, a tall room's wall looks like a floor, so it needs a larger lead.
   const double lead = found.doubt.empty() || std::abs(found.up[1]) > 0.8 ? kClearLead : 2;
   for (const Layers& other : choices) {
     if (std::abs(inner(other.direction(), best.direction())) < kAligned &&

@@ -12,20 +12,20 @@ namespace splatkiln {
 // In the world frame.
 struct Upright {
   Double3 up{0, 1, 0};  // exactly an axis, if it is near one
-  // Along `up`, so they are the heights once the scene is turned.
+  // Measured along `up`, so they are the y coordinates once the scene is rotated upright.
   std::optional<double> floor;
   std::optional<double> ceiling;
-  std::string doubt;            // empty if `up` is clear
+  std::string doubt;            // why `up` is uncertain; empty if it isn't
   bool has_clear_axis = false;  // even if its sign is in doubt
 
-  // By 15 degrees or more, which no walker would take for a slope.
+  // Whether the scene is tilted by 15 degrees or more, which is too much for a sloping floor.
   [[nodiscard]] bool is_tipped() const { return up[1] < 0.966; }
 
-  // As -r takes it. All zero if the scene stands upright.
+  // The angles for -r that make the scene upright. All zero if it already is.
   [[nodiscard]] Double3 rotation() const;
 };
 
-// Judges by the splats in `dense`.
+// Uses only the splats inside `dense`.
 Upright find_upright(std::span<const Splat> splats, const Box<double>& dense);
 
 }  // namespace splatkiln

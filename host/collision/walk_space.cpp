@@ -8,7 +8,8 @@
 namespace splatkiln {
 namespace {
 
-// In walkers above the highest floor: room to jump, and a lid on shafts up to distant floaters.
+// The open space ends 2 to 20 times the walker's height above the highest floor (3.4 to 34 m by
+// default). That leaves room to jump, and caps shafts that would reach up to distant floaters.
 constexpr int32_t kLeastSky = 2;
 constexpr int32_t kMostHeadroom = 20;
 
@@ -32,7 +33,7 @@ Region tree_of(std::span<PlacedBrick> bricks, const Place& place) {
   return Region::of(std::move(children));
 }
 
-// Upright runs, gathered by tile. No coordinate is negative.
+// Vertical runs of open voxels, grouped by tile of columns. No coordinate is negative.
 class OpenRuns {
  public:
   // Runs of one column that overlap have the same top.
@@ -118,7 +119,7 @@ WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
   for (const Floors::Stand& stand : floors.stands()) {
     if (stand.area != area) continue;
     open_column(stand.foot);
-    // Away from edges and steps, the disc covers nothing that its neighbours' don't.
+    // Away from edges and steps, the neighbouring stands open all that the walker's disc covers.
     if (std::all_of(Floors::kWays.begin(), Floors::kWays.end(), [&](const Floors::Offset& way) {
           const Floors::Id next = floors.stand_near(blocks, beside(stand.foot, way));
           return next != Floors::kNone && floors.stands()[next].foot[1] == stand.foot[1];

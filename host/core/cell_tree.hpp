@@ -1,12 +1,12 @@
-// An index over sorted cells: a tree with eight direct links a node, built in two passes.
+// An octree with eight direct links per node, for fast lookup in sorted cells. Built in two passes.
 #pragma once
 
 #include "core/cells.hpp"
 
 namespace splatkiln {
 
-// What a cube holds: nothing, solid voxels only, or a branch. A branch is a node of the tree, or
-// at level 0 the cell of a mixed block.
+// What a cube holds: nothing, only solid voxels, or a mix. For a mix, link - kFirstBranch is the
+// index of a tree node, or at level 0 the index of the mixed block's cell.
 using Link = uint32_t;
 inline constexpr Link kEmptyLink = 0;
 inline constexpr Link kSolidLink = 1;
@@ -21,8 +21,8 @@ SPLATKILN_HD Link child_link(const Nodes& nodes, Link parent, uint32_t octant) {
   return parent < kFirstBranch ? parent : nodes[parent - kFirstBranch].of_octant[octant];
 }
 
-// Each node belongs to the first cell inside it. A cell therefore owns its ancestors below the
-// one that it shares with the cell before; this is the level of that shared one.
+// Each node is built ("owned") by the first cell inside it. So a cell owns its ancestors below the
+// lowest one that it shares with the previous cell. This returns the level of that shared ancestor.
 template <class Names>
 SPLATKILN_HD int shared_level(const Names& names, size_t cell, int root_level) {
   return cell == 0 ? root_level + 1 : common_level(Cube{names[cell - 1]}, Cube{names[cell]});

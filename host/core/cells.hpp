@@ -1,15 +1,15 @@
-// The sparse voxel set between rasterizing and the octree, and the "machine" that works on it.
+// The sparse voxel set that rasterizing produces and the octree is built from.
 //
-// Cleanup and the octree are plain data-parallel recipes, so each is written once over a machine,
-// which is the CPU's threads or a CUDA stream. A machine provides:
+// Cleanup and the octree are data-parallel algorithms, written once as templates over a `Machine`:
+// an executor that runs them on the CPU's threads or on a CUDA stream. A Machine provides:
 //
-//   Array<T>, Span<T>              memory of its own, and views that its functors can index
+//   Array<T>, Span<T>              owning arrays in its memory, and views that functors can index
 //   array<T>(n), zeros<T>(n)       a new Array, uninitialized or zeroed
 //   for_each(n, f)                 f(i) for each i below n, in any order
-//   reduce(n, f, identity, join)   joins all f(i); `join` is associative and commutative
+//   reduce(n, f, identity, join)   combines all f(i); `join` is associative and commutative
 //   exclusive_scan(array)          prefix sums in place; returns the total
-//   scan(array)                    the same without the total, for which a GPU's host must wait
-//   spare_items()                  how many needless items cost less than such a wait
+//   scan(array)                    the same without the total, so the host needn't wait for a GPU
+//   spare_items()                  how many extra items are cheaper to process than that wait
 //   to_host(array)                 its contents as a HostArray
 #pragma once
 
@@ -23,8 +23,8 @@ using ArrayOn = typename Machine::template Array<T>;
 template <class Machine, class T>
 using SpanOn = typename Machine::template Span<T>;
 
-// Cubes that don't overlap, sorted by name, and their voxels. A cube larger than a block is all
-// solid. Space outside every cube is empty, and so is a block whose mask cleanup has cleared.
+// Cubes that don't overlap, sorted by Morton key, each with its voxel mask. A cube larger than a
+// block is all solid. Space outside every cube is empty, and so is a block whose mask is zero.
 template <class Machine>
 struct Cells {
   ArrayOn<Machine, uint64_t> names;
@@ -35,8 +35,8 @@ struct Add {
   SPLATKILN_HD uint64_t operator()(uint64_t a, uint64_t b) const { return a + b; }
 };
 
-// The first index whose name is at least `name`, searching outward from `near`. Neighbours in
-// space are mostly near in Morton order, so this takes a few steps where bisection takes twenty.
+// Like std::lower_bound, but gallops outward from index `near`. Neighbours in space are mostly near
+// in Morton order, so this takes a few steps where a binary search takes twenty.
 template <class Names>
 SPLATKILN_HD size_t lower_bound_near(const Names& names, uint64_t name, size_t near) {
   size_t begin = near;
@@ -52,10 +52,10 @@ SPLATKILN_HD size_t lower_bound_near(const Names& names, uint64_t name, size_t n
   return first_where(begin, end, [&](size_t index) { return names[index] >= name; });
 }
 
-// The cell that holds a block, searching from `near`. The number of cells if there is none.
+// The index of the cell that holds `block`, searching from `near`; the cell count if there is none.
 template <class Names>
 SPLATKILN_HD size_t cell_holding(const Names& names, Cube block, size_t near) {
-  // A larger cube's name lies in the middle of the names it covers.
+  // A larger cube's key lies in the middle of the keys it covers, so it may be on either side.
   const size_t after = lower_bound_near(names, block.name, near);
   if (after < names.size() && Cube{names[after]}.first_name() <= block.name) return after;
   if (after > 0 && Cube{names[after - 1]}.last_name() >= block.name) return after - 1;

@@ -1,5 +1,5 @@
-// One simultaneous pass that clears a solid voxel with no solid face neighbour and sets an empty
-// voxel with six. Only mixed blocks can change.
+// Clears each solid voxel with no solid face neighbour, and fills each empty voxel with six. All
+// voxels are tested against the state before the pass. Only mixed blocks can change.
 #pragma once
 
 #include <utility>
@@ -46,8 +46,8 @@ SPLATKILN_HD inline uint64_t lone_within_block(uint64_t mask) {
   return lone;
 }
 
-// Whether a block will take a node whatever its neighbours are. Counting these lets a rasterizer
-// stop as soon as the result cannot fit the format.
+// Whether a block is still mixed after cleanup, whatever its neighbours are, and so needs a node.
+// Counting these lets a rasterizer stop as soon as the result cannot fit the format.
 SPLATKILN_HD inline bool stays_mixed(uint64_t mask) {
   const uint64_t settled = ~lone_within_block(mask);
   return (settled & mask) != 0 && (settled & ~mask) != 0;

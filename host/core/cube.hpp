@@ -9,7 +9,7 @@ inline constexpr uint32_t kBlockSide = 4;
 inline constexpr uint32_t kBlockVoxels = 64;
 // Voxel (x, y, z) of a block is bit x + 4y + 16z of its mask.
 inline constexpr uint64_t kFullMask = ~uint64_t{0};
-// Keeps voxel coordinates exact in floats, and a cube's name within 64 bits.
+// Keeps voxel coordinates exact in floats, and a cube's Morton key within 64 bits.
 inline constexpr int kMaxCubeLevel = 20;
 
 // Moves bit i of a 21-bit value to bit 3i.
@@ -40,7 +40,7 @@ SPLATKILN_HD constexpr uint32_t octant_half(uint32_t octant, int axis) {
   return octant >> axis & 1;
 }
 
-// The first voxel of an octant that is `side` voxels wide, given its cube's.
+// The first voxel of an octant that is `side` voxels wide, given the first voxel of its cube.
 SPLATKILN_HD inline Float3 octant_corner(Float3 corner, float side, uint32_t octant) {
   for (int axis = 0; axis < 3; ++axis) {
     corner[axis] += static_cast<float>(octant_half(octant, axis)) * side;
@@ -48,8 +48,9 @@ SPLATKILN_HD inline Float3 octant_corner(Float3 corner, float side, uint32_t oct
   return corner;
 }
 
-// A cube's name is its path of octants from the root, then a 1, then three zeros a level. Cubes
-// that don't overlap therefore sort by name into Morton order, whatever their sizes.
+// A cube is identified by a Morton key. With n for its level, the bits from high to low are:
+//   [3 bits per octant on the path from the root] [a marker bit, 1] [3n zeros]
+// So cubes that don't overlap sort by key into Morton order, whatever their sizes.
 struct Cube {
   uint64_t name;
 
@@ -57,11 +58,11 @@ struct Cube {
   SPLATKILN_HD static Cube of_block(const UInt3& block) { return {morton_code(block) << 1 | 1}; }
 
   [[nodiscard]] SPLATKILN_HD int level() const { return lowest_bit(name) / 3; }
-  // The number of blocks in the cube, which is also the name's marker bit.
+  // The number of blocks in the cube, which is also the value of the key's marker bit.
   [[nodiscard]] SPLATKILN_HD uint64_t volume() const { return name & (~name + 1); }
   [[nodiscard]] SPLATKILN_HD uint32_t side_in_voxels() const { return kBlockSide << level(); }
 
-  // The names of all cubes inside this one lie between these two, inclusive.
+  // The keys of all cubes inside this one lie between these two, inclusive.
   [[nodiscard]] SPLATKILN_HD uint64_t first_name() const { return name - volume() + 1; }
   [[nodiscard]] SPLATKILN_HD uint64_t last_name() const { return name + volume() - 1; }
 

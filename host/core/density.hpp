@@ -1,8 +1,8 @@
 // What one splat adds to a voxel, and bounds on that over a cube.
 //
-// Density is a whole number of units, and a voxel is solid from kSolidDensity on. Whole numbers
-// add up the same in any order, and a contribution of zero units can be skipped, so the back ends
-// may search and cull as they like and still agree on every voxel.
+// Density is in fixed point, and a voxel is solid once its sum reaches kSolidDensity. Integers add
+// up the same in any order, and a contribution of zero can be skipped, so the back ends may search
+// and cull as they like and still agree on every voxel.
 #pragma once
 
 #include <cmath>
@@ -23,12 +23,11 @@ struct alignas(16) Footprint {
   // The principal axes, each scaled so that log2 density falls by the square of an offset along it.
   std::array<Float3, 3> axes;
   float peak;  // log2 of the density at the centre, over kSolidDensity
-  // In voxels: more than rounding can move a voxel in core/watertight.hpp. 0 for the standard
-  // model.
+  // A bound, in voxels, on the rounding error in core/watertight.hpp. 0 for the standard model.
   float margin;
 };
 
-// A log density this low is zero units.
+// A log2 density this low rounds to zero in fixed point.
 inline constexpr float kNoDensity = -22;
 
 SPLATKILN_HD inline bool has_effect(const Footprint& splat) {
@@ -58,17 +57,17 @@ SPLATKILN_HD inline float log_density(float peak, const Float3& along) {
   return fmaf(-along[2], along[2], fmaf(-along[1], along[1], fmaf(-along[0], along[0], peak)));
 }
 
-// kSolidDensity * 2^f for |f| <= 1/2, within 3e-6; exact at 0, so that a full share is solid.
+// kSolidDensity * 2^f for |f| <= 1/2, within 3e-6; exact at 0, so one splat can make a voxel solid.
 inline constexpr float kExp2Term0 = kSolidDensity;
 inline constexpr float kExp2Term1 = kExp2Term0 * 0.693124193F;
 inline constexpr float kExp2Term2 = kExp2Term0 * 0.240240986F;
 inline constexpr float kExp2Term3 = kExp2Term0 * 0.0559064247F;
 inline constexpr float kExp2Term4 = kExp2Term0 * 0.00958285304F;
-// Adding these rounds to a whole number, left in the low bits; the first also biases an exponent.
+// Adding either rounds a float to an integer, in its low bits. The first adds the exponent bias.
 inline constexpr float kExponentRounder = 0x1.8p23F + 127;
 inline constexpr float kUnitRounder = 0x1p23F;
 
-// From 0 to kSolidDensity. A NaN gives 0.
+// Converts a log2 density to fixed point, from 0 to kSolidDensity. A NaN gives 0.
 SPLATKILN_HD inline uint32_t density_units(float log2_density) {
   const float bounded = at_most(at_least(log2_density, kNoDensity), 0);
   const float rounded = bounded + kExponentRounder;
@@ -86,7 +85,7 @@ SPLATKILN_HD inline uint32_t density_at(const Footprint& splat, const Float3& of
       {dot(splat.axes[0], offset), dot(splat.axes[1], offset), dot(splat.axes[2], offset)}));
 }
 
-// The definition of a voxel's share of one splat, in the standard model.
+// Defines what one splat contributes to a voxel in the standard model.
 SPLATKILN_HD inline uint32_t voxel_density(const Footprint& splat, const Float3& voxel) {
   Float3 offset{};
   for (int axis = 0; axis < 3; ++axis) {
@@ -105,14 +104,14 @@ struct DensityBounds {
   uint32_t greatest;
 };
 
-// Widens offsets by more than the 13 roundings that separate a bound's dot product from a voxel's.
+// Widens offsets to cover the 13 roundings between a bound's dot product and a voxel's.
 inline constexpr float kOffsetMargin = 0x1p-19F;
-// Widens log densities by more than the polynomial can fall while its argument rises.
+// Widens log densities, because the polynomial in density_units is not quite monotonic.
 inline constexpr float kLogMargin = 0x1p-14F;
 
-// Along one grid axis, the offsets from a splat's centre to the voxels of a cube that its box
-// holds. A watertight share may be taken anywhere within `outer` of the middle, and is at least
-// that of some point within `inner`.
+// The range of offsets, along one grid axis, from a splat's centre to those voxels of a cube that
+// are in its box. Each voxel's sample point is within `outer` of `middle`, and its density is at
+// least that of some point within `inner`. The two differ only in the watertight model.
 struct OffsetRange {
   float middle;
   float outer;
@@ -140,8 +139,8 @@ SPLATKILN_HD inline OffsetRange offset_range(const Footprint& splat, int axis, f
   return range;
 }
 
-// Encloses each voxel's share, as rounded, over a cube: the offsets form a box, whose extent along
-// each principal axis bounds that axis's term.
+// Bounds the splat's contribution to every voxel of a cube, rounding included. The offsets form a
+// box, whose extent along each principal axis bounds that axis's term of the Gaussian's exponent.
 SPLATKILN_HD inline DensityBounds density_bounds(const Footprint& splat, const OffsetRange& x,
                                                  const OffsetRange& y, const OffsetRange& z) {
   Float3 nearest{};

@@ -1,5 +1,5 @@
 // From a splat in the PLY frame to its footprint in the voxel grid, which is in the world frame:
-// the same space turned by 180 degrees about Z. Runs once a splat, in doubles.
+// the same space turned by 180 degrees about Z. Runs once per splat, in doubles.
 #pragma once
 
 #include <cmath>
@@ -39,7 +39,7 @@ SPLATKILN_HD inline WorldGaussian world_gaussian(const Splat& splat) {
   for (int i = 0; i < 3; ++i) {
     gaussian.sigma[i] = portable_exp(splat.log_scale[i]);
     for (int axis = 0; axis < 3; ++axis) {
-      // The reference's matrix is in floats, and sceneBounds shows it.
+      // Rounded to float as in splat-transform, so that sceneBounds has the same digits.
       const double share = fabsf(static_cast<float>(gaussian.axes[i][axis]));
       gaussian.half_extent[axis] += share * (gaussian.sigma[i] * 3);
     }
@@ -57,11 +57,11 @@ SPLATKILN_HD inline Box<double> world_bounds(const Splat& splat) {
   return box;
 }
 
-// In voxels. At opacity 0 the reference fills each of its tiles that a splat's box touches.
+// In voxels. At --voxel-opacity 0, splat-transform fills every such tile that a splat's box meets.
 inline constexpr double kReferenceTile = 64;
 
 // A 2DGS splat gets enough thickness that rounding doesn't tilt it out of its own layer of voxels.
-// Any other keeps its own, as far as floats allow: real captures have sigmas of a nanometre.
+// Other splats keep their sigma as far as floats allow: real captures have sigmas of a nanometre.
 SPLATKILN_HD inline double sigma_in_voxels(double sigma, double voxels_per_unit) {
   return sigma == 0 ? 0x1p-17 : greater(sigma * voxels_per_unit, 0x1p-40);
 }
@@ -88,7 +88,7 @@ class FootprintMaker {
     }
   }
 
-  // Footprints then hold only voxels of these blocks.
+  // Clips all later footprints to these blocks.
   void clip_to(const Box<uint32_t>& blocks) {
     for (int axis = 0; axis < 3; ++axis) {
       clip_.min[axis] = blocks.min[axis] * kBlockSide;
@@ -131,7 +131,7 @@ class FootprintMaker {
     return footprint;
   }
 
-  // For the watertight model. Each variance is a sum or a product of positive terms.
+  // The watertight model's coefficients. Variances use only positive terms, so nothing cancels.
   [[nodiscard]] SPLATKILN_HD Chains chains(const Splat& splat) const {
     if (threshold_ == Threshold::kZero) return {};
     const WorldGaussian gaussian = world_gaussian(splat);
@@ -151,7 +151,7 @@ class FootprintMaker {
       }
     }
     Double3 spread{};  // one over each axis's sigma
-    Double3 pinned{};  // its sigma once the other two are chosen
+    Double3 pinned{};  // its conditional sigma, given the other two coordinates
     for (int axis = 0; axis < 3; ++axis) {
       spread[axis] = 1 / sqrt(covariance[axis][axis]);
       pinned[axis] = 1 / sqrt(inverse[axis][axis]);
@@ -167,7 +167,7 @@ class FootprintMaker {
         const int third = (first + 2 - order) % 3;
         chains.second_slope[first][order] =
             static_cast<float>(covariance[second][first] * spread[first] * spread[first]);
-        // The three sigmas of a chain multiply to the root of the determinant.
+        // A chain's three conditional sigmas multiply to the square root of the determinant.
         chains.second_weight[first][order] =
             static_cast<float>(scale * covariance[first][first] * spread[first] * pinned[third]);
         chains.third_slope[first][order] =
@@ -184,7 +184,7 @@ class FootprintMaker {
 
   // In voxels. A splat outside a clipped grid may lie anywhere, and its offsets must stay finite.
   static constexpr double kFarthestCentre = 0x1p80;
-  // With these, a chain's slopes and misses stay finite.
+  // These limits keep the slopes and distances in core/watertight.hpp finite.
   static constexpr double kFarthestWatertightCentre = 0x1p42;
   static constexpr double kWidestWatertightSigma = 0x1p36;
   static constexpr double kSqrtHalfLog2E = 0.8493218002880191;
@@ -194,7 +194,7 @@ class FootprintMaker {
     return is_watertight_ ? clamped(voxels, 0x1p-24, kWidestWatertightSigma) : voxels;
   }
 
-  // These two bound the offsets, in voxels, of the voxels that a splat adds to.
+  // Two upper bounds on the offset, in voxels, from a splat's centre to a voxel that it adds to.
   [[nodiscard]] SPLATKILN_HD double reach_of(const WorldGaussian& gaussian) const {
     const Double3& half = gaussian.half_extent;
     return 1 + lesser(greater(half[0], greater(half[1], half[2])) * voxels_per_unit_,

@@ -1,5 +1,5 @@
-// The kd order: which splats share a chunk. Both back ends keep three lists of the splats, sorted
-// along x, y and z, and split all three in two, again and again, at multiples of a chunk.
+// The kd order, which decides which splats share a chunk. Both back ends keep three lists of the
+// splats, sorted along x, y and z, and split all three recursively at multiples of 256 splats.
 #pragma once
 
 #include <optional>
@@ -20,13 +20,13 @@ SPLATKILN_HD inline KdPoint kd_point(const Splat& splat, size_t index) {
           static_cast<uint32_t>(index)};
 }
 
-// Rises with `value`.
+// Maps a float to an unsigned integer that sorts in the same order.
 SPLATKILN_HD inline uint32_t ordered_bits(float value) {
   const auto bits = bits_as<uint32_t>(value);
   return bits ^ ((0U - (bits >> 31)) | 1U << 31);
 }
 
-// What the list of an axis is sorted by. No two splats have the same key.
+// The sort key of one axis's list: [coordinate: 32 bits][splat index: 32 bits]. Keys are unique.
 struct AxisKey {
   int axis;
 
@@ -38,13 +38,13 @@ struct AxisKey {
   }
 };
 
-// Inside a chunk, splats go by this byte, and then along x. Of the orders tried, those by colour
-// gzip best: positions and rotations are noise to gzip in any order.
+// Inside a chunk, splats are sorted by this byte (the base colour's red), then along x. Sorting by
+// colour gzipped best of the orders tried: positions and rotations are noise to gzip in any order.
 SPLATKILN_HD inline uint8_t kd_shade(const Splat& splat) {
   return static_cast<uint8_t>(clamped(base_colour(splat.f_dc[0]), 0.0F, 1.0F) * 255);
 }
 
-// Splats of consecutive chunks that are still to be split. Only the scene's last chunk is short.
+// A range of the lists, in whole chunks, still to be split. Only the scene's last chunk is short.
 struct KdNode {
   size_t begin;
   size_t end;
@@ -59,23 +59,22 @@ struct KdNode {
 
 struct KdCut {
   int axis;
-  size_t middle;  // the first place of the second half
+  size_t middle;  // the index at which the second half starts
 };
 
-// For each list, the bounds of each run of 256 places in it.
+// For each list, the bounding box of each 256 consecutive entries.
 using KdBounds = std::array<std::span<const Box<float>>, 3>;
 
 KdCut choose_cut(const KdNode& node, const KdBounds& bounds);
 
-// Of an order of `count` splats whose chunks have these bounds. It rises with the RMS error. Where
-// a few floaters make nearly all of that, Morton's can be less by luck, and then its order is
-// taken.
+// The sum of squared position steps over `count` splats whose chunks have these bounds. It measures
+// the error. If the Morton order's is lower, as can happen with floaters, that order is used.
 double squared_steps(std::span<const Box<float>> chunks, size_t count);
 
-// Floaters lie on all sides of a scene, where no plane cuts them off. So the first cut goes by
-// the distance from the scene's middle, if a wide gap lies between the two.
+// Floaters lie on all sides of a scene, so no plane can cut them off. The first cut is therefore by
+// distance from the scene's centre, if a wide gap separates the floaters from the scene.
 
-// A bit for each power of two that some distance reaches and the next of which it doesn't.
+// Bit e is set if some splat's distance from the centre has the float exponent e (its "octave").
 using Octaves = std::array<uint64_t, 4>;
 
 struct JoinOctaves {

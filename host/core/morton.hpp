@@ -1,5 +1,5 @@
-// The reference's order of splats: a stable sort by 30-bit Morton code, repeated inside each long
-// run of equal codes with that run's own bounds.
+// splat-transform's order of splats: a stable sort by 30-bit Morton code. Each long run of equal
+// codes is then sorted again, with codes computed within that run's own bounding box.
 #pragma once
 
 #include "core/portable.hpp"
@@ -18,7 +18,7 @@ SPLATKILN_HD inline uint32_t spread_10_bits(uint32_t bits) {
   return (bits | bits << 2) & 0x09249249U;
 }
 
-// 1024 cells an axis over the bounds of the splats being sorted.
+// A grid of 1024 cells per axis, over the bounds of the splats being sorted.
 struct MortonFrame {
   Double3 min;
   Double3 cells_per_unit;
@@ -33,7 +33,7 @@ struct MortonFrame {
     return frame;
   }
 
-  // Splats at one point keep their order.
+  // Whether all splats lie at one point. They then keep their order.
   [[nodiscard]] SPLATKILN_HD bool is_point() const {
     return cells_per_unit[0] == 0 && cells_per_unit[1] == 0 && cells_per_unit[2] == 0;
   }

@@ -1,11 +1,12 @@
 // Builds the file's octree from cells, level by level, with prefix sums in place of queues.
 //
-// The file's tree starts at the corner of the solid blocks, so its cubes are shifted against the
-// cells' by any number of blocks. Cutting solid cubes up to fit would cost their volume. Instead,
-// each cube of the new tree looks through a window at the 2 x 2 x 2 old cubes that it overlaps:
-//   1. down:  split the cubes whose window is not uniform, and so might be mixed;
-//   2. up:    settle which of those are in fact empty or solid;
-//   3. down:  number the children of the rest, breadth first, and write the words.
+// The file's ("new") tree starts at the corner of the solid blocks, so its cubes are offset from
+// the cells' ("old") cubes by any number of blocks. Cutting solid cubes up to fit would take time
+// in proportion to their volume. Instead, each new cube has a "window": the 2 x 2 x 2 old cubes
+// that it overlaps. There are three passes:
+//   1. down:  split ("open") the cubes whose window is not uniform, and so might be mixed;
+//   2. up:    find which of those are in fact all empty or all solid;
+//   3. down:  number the children of the rest, breadth first, and write the nodes.
 #pragma once
 
 #include <utility>
@@ -18,7 +19,7 @@ namespace splatkiln {
 
 namespace octree_steps {
 
-// A cube of the new tree that was split. Each field has one bit an octant.
+// A cube of the new tree that was split. Each field has one bit per octant.
 struct Split {
   uint8_t opened;  // split in turn, or at level 1 a mixed block
   uint8_t solid;
@@ -49,7 +50,7 @@ struct ChildWindows {
     return windows;
   }
 
-  // On each axis the old cube's place is late + octant + corner: this adds all three at once.
+  // Per axis, the old cube's index is late + octant + corner. This is a bitwise adder for all axes.
   [[nodiscard]] SPLATKILN_HD Link link(const Links& parent, uint32_t octant,
                                        uint32_t corner) const {
     const uint32_t step = corner & straddling;
@@ -160,11 +161,11 @@ struct EmitMixedBlocks {
   }
 };
 
-// An interior cube tallies one in the high half, and its children in the low half. One scan then
-// counts the interior nodes and numbers all nodes.
+// A cube's tally is [1 if it is an interior node: 32 bits][its number of children: 32 bits]. One
+// prefix sum over the tallies then both counts the interior nodes and numbers all nodes.
 inline constexpr uint64_t kOneInterior = uint64_t{1} << 32;
 
-// `child_splits` is empty at level 1, where opened children are mixed blocks and need no settling.
+// `child_splits` is empty at level 1, where opened children are known to be mixed blocks.
 template <class Machine>
 struct SettleChildren {
   SpanOn<Machine, const Split> child_splits;
@@ -233,8 +234,8 @@ struct WriteChildren {
   }
 };
 
-// Scans the counts of opened children, and returns room for their windows. Near the top it makes
-// room for all children, without waiting for the total: a window of zeros is an empty cube.
+// Prefix-sums the counts of opened children, and allocates their windows. For a small level it
+// allocates all eight per cube, to avoid waiting for the total: a window of zeros is an empty cube.
 template <class Machine>
 ArrayOn<Machine, Links> room_for_windows(Machine& machine, ArrayOn<Machine, uint32_t>& opened) {
   static_assert(kEmptyLink == 0);

@@ -1,4 +1,4 @@
-// Lists that threads fill apart, where nobody knows their sizes beforehand.
+// Lists of unknown size that parallel tasks fill separately, and that are then concatenated.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 
 namespace splatkiln {
 
-// Each has a cache line of its own.
+// Aligned to a cache line, to avoid false sharing.
 template <class T>
 struct alignas(64) Part {
   std::vector<T> values;
 };
 
-// Empties the parts.
+// Concatenates the parts in order, and leaves them empty.
 template <class T>
 HostArray<T> joined(std::vector<Part<T>>& parts) {
   std::vector<size_t> starts{0};

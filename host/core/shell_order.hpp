@@ -1,5 +1,5 @@
-// The order in which the reference looks for a voxel near a seed: cubic shells around it, each by
-// z, then y, then x.
+// The order in which splat-transform searches for a voxel near a seed: in cubic shells of growing
+// radius around the seed, and within a shell by z, then y, then x.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 
 namespace splatkiln {
 
-// The shell, then z, y and x.
+// A voxel's sort key in that order: the shell's radius, then z, y and x.
 using ShellRank = std::array<int32_t, 4>;
 
-// Of the first voxel of an inclusive box.
+// The lowest rank of any voxel in `box`, whose bounds are inclusive.
 inline ShellRank shell_rank(const Box<int32_t>& box, const Int3& seed) {
   int32_t shell = 0;
   for (size_t axis = 0; axis < 3; ++axis)

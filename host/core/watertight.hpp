@@ -1,32 +1,32 @@
 // A splat's greatest density anywhere in a voxel.
 //
-// That lies on a face that the splat's centre can see, and there on an edge that the face's own
-// best point can see. So six chains of choices find it, one for each order of the axes: take the
-// voxel's nearest coordinate along the first axis; along the second, the nearest to the Gaussian's
-// mean given the first; along the third, the nearest to its mean given both. The log density falls
-// by the weighted squares of the three misses. A miss is exactly zero where the splat passes
-// through, so nothing large cancels, however thin the splat is.
+// If the centre is outside the voxel, the maximum is on a face turned toward the centre. If that
+// face's plane has its maximum outside the face, it is on an edge turned toward that point. So one
+// of six "chains" finds it, one for each order of the axes. A chain clamps the Gaussian's mean to
+// the voxel along the first axis, then its conditional mean along the second, then along the third.
+// The log density falls by the weighted squares of the three clamping distances ("misses"). A miss
+// is exactly zero where the splat passes through, so nothing large cancels, however thin it is.
 #pragma once
 
 #include "core/density.hpp"
 
 namespace splatkiln {
 
-// Weights are as Footprint's axes: log2 density falls by the square of a weighted miss.
+// The coefficients of a splat's six chains. Log2 density falls by (weight * miss) squared.
 struct Chains {
   // Indexed by the first axis, and then by 0 or 1 for the second, in the cyclic order after it.
   using ByOrder = std::array<std::array<float, 2>, 3>;
 
   Float3 first_weight;
-  ByOrder second_slope;  // the second's mean for each unit along the first
+  ByOrder second_slope;  // shift of the second axis's mean per unit along the first
   ByOrder second_weight;
-  ByOrder third_slope;  // the third's mean for each unit that the second misses
+  ByOrder third_slope;  // shift of the third axis's mean per unit of the second's miss
   Float3 third_weight;  // indexed by the third axis
   // Just over 1/2, or rounding could let a thin splat slip in between two faces of a voxel.
   float half_side;
 };
 
-// The definition of a voxel's share of one splat.
+// Defines what one splat contributes to a voxel in the watertight model.
 SPLATKILN_HD inline uint32_t watertight_density(const Footprint& splat, const Chains& chains,
                                                 const Float3& voxel) {
   Float3 middle{};
@@ -40,7 +40,7 @@ SPLATKILN_HD inline uint32_t watertight_density(const Footprint& splat, const Ch
     const float nearest = nearest_offset(splat, first, voxel[first]);
     const float first_fall = nearest * chains.first_weight[first];
     const float on_face = fmaf(-first_fall, first_fall, splat.peak);
-    // From the face's best point to the voxel's middle.
+    // From the densest point of the face's plane to the voxel's middle.
     const std::array<float, 2> apart{
         fmaf(-chains.second_slope[first][0], nearest, middle[(first + 1) % 3]),
         fmaf(-chains.second_slope[first][1], nearest, middle[(first + 2) % 3])};

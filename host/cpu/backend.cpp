@@ -34,7 +34,7 @@ class CpuBackend : public Backend {
   HostArray<ChunkRanges> pack(SplatView splats, const Ordering& ordering, const PackedSink& sink,
                               Progress& progress) override {
     const std::span<const uint32_t> order = ordering.rows.span();
-    // Their words stay in the second-level cache until the sink has them.
+    // Few enough that their packed words stay in the L2 cache until the sink takes them.
     constexpr size_t kTaskSplats = 128 * kChunkSplats;
     progress.begin(Stage::kPack);
     HostArray<ChunkRanges> chunks(ceil_div(order.size(), kChunkSplats));

@@ -18,7 +18,7 @@ constexpr size_t kTaskSplats = 16384;
 
 Box<float> bounds_of(std::span<const KdPoint> points) {
   using Lanes [[gnu::vector_size(sizeof(KdPoint))]] = float;
-  // Two chains, because each step of one waits for the last.
+  // Two independent accumulators, because each min or max must wait for the previous one.
   std::array<Lanes, 2> low{bits_as<Lanes>(points.back()), bits_as<Lanes>(points.back())};
   std::array<Lanes, 2> high = low;
   for (size_t i = 0; i + 1 < points.size(); i += 2) {
@@ -181,7 +181,7 @@ double squared_steps_of(std::span<const Splat> splats, std::span<const uint32_t>
 }  // namespace
 
 HostArray<uint32_t> kd_order(std::span<const Splat> splats) {
-  // Four lists, the shades and the order. The system would sooner end the process than refuse them.
+  // Four lists, the shades and the order. With overcommit, too much gets the process killed.
   if (splats.size() * (4 * sizeof(KdPoint) + 5) > available_memory_bytes()) throw std::bad_alloc();
   KdSorter::Sorted kd = KdSorter(splats).sort();
   HostArray<uint32_t> morton = morton_order(splats);

@@ -46,8 +46,8 @@ struct Kernels {
   // Writes rows.width bytes a row, and returns their magnitude. A NaN gives any byte.
   float (*quantize_sh)(const FloatRows& rows, uint8_t* bytes);
 
-  // Packs the splats that the first 256 places of `order` name, or all if it has fewer. Meanwhile
-  // it fetches those of the next 256.
+  // Packs the splats at the first 256 indices in `order`, or all if it has fewer. Meanwhile it
+  // prefetches the next 256.
   void (*pack_chunk)(const Splat* splats, std::span<const uint32_t> order, ChunkRanges& ranges,
                      PackedSplat* packed);
 

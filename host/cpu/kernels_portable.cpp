@@ -6,7 +6,7 @@
 namespace splatkiln::cpu {
 namespace {
 
-// As whole numbers, the bits of NaN are above those of infinity, and those above all others.
+// Read as integers, a NaN's bits are greater than infinity's, and those than any finite value's.
 float magnitude(const FloatRows& rows) {
   uint32_t greatest = 0;
   for (size_t row = 0; row < rows.count; ++row) {

@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kSplatsPerCheck = 8;
 
-// What a voxel must hold by now to be solid once `rest` is added.
+// The density that a voxel needs now in order to be solid once `rest` is added.
 uint32_t needed_before(uint64_t rest) {
   return static_cast<uint32_t>(kSolidDensity - std::min<uint64_t>(rest, kSolidDensity));
 }

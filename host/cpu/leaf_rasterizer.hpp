@@ -15,7 +15,7 @@ class LeafRasterizer {
   std::array<uint64_t, 8> rasterize(SplatList list, const Float3& corner);
 
  private:
-  // The splats of a block whose bounds are about equally far apart.
+  // A block's splats, grouped by the gap between their density bounds. Wide gaps are summed first.
   struct Tier {
     std::vector<uint32_t> splats;
     size_t count = 0;

@@ -7,7 +7,7 @@
 
 namespace splatkiln::cpu {
 
-// Puts `order`, which names some of the splats, into the order of core/morton.hpp.
+// Puts `order`, which holds indices of some of the splats, into the order of core/morton.hpp.
 void sort_by_morton_code(std::span<const Splat> splats, std::span<uint32_t> order);
 
 // All splats' indices in the order of core/morton.hpp.

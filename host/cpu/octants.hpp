@@ -16,7 +16,7 @@ struct Region {
   std::span<const BinnedSplat> binned;  // in the bins inside it; they join at kBinLevel
 };
 
-// A region's octants, judged.
+// Classifies a region's octants as solid, empty or open (undecided), from bounds on their density.
 class Octants {
  public:
   void judge(const Region& region, Footprints footprints, const Kernels& kernels) {

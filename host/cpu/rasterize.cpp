@@ -84,7 +84,7 @@ class Descent {
         progress_(progress),
         workers_(thread_count(), Worker(footprints, kernels)) {}
 
-  // `share` is the part of the whole work that the region is guessed to be.
+  // `share` is the region's estimated fraction of the whole work, for the progress report.
   void rasterize(const Region& region, double share) {
     const int level = region.cube.level();
     const size_t splats = region.splats.size() + region.binned.size();

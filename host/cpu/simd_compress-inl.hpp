@@ -1,4 +1,4 @@
-// The SIMD twins of core/quantize.hpp. No include guard: kernels_simd.cpp takes it once a target.
+// SIMD versions of core/quantize.hpp. No include guard: kernels_simd.cpp includes it per target.
 
 HWY_BEFORE_NAMESPACE();
 namespace splatkiln::cpu::HWY_NAMESPACE {
@@ -66,7 +66,7 @@ using HalfFloats = hn::Rebind<float, Doubles>;
 using HalfWords = hn::Rebind<int32_t, Doubles>;
 using HalfWordVec = hn::Vec<HalfWords>;
 
-// A chunk by columns, filled up with copies of its last splat.
+// A chunk as a structure of arrays, padded with copies of its last splat.
 struct alignas(64) ChunkColumns {
   using Column = std::array<float, kChunkSplats>;
   std::array<Column, kRangedChannels> channels;
@@ -118,7 +118,7 @@ inline void find_range(const ChunkColumns::Column& column, int channel, ChunkRan
     high = hn::Max(high, hn::Load(d, &column[i]));
   }
   const auto stored = [&](float extreme) {
-    // A zero takes the sign of the earliest one.
+    // If the extreme is zero, it takes the sign of the chunk's first zero.
     return range_end(channel, extreme == 0 ? *std::find(column.begin(), column.end(), 0) : extreme);
   };
   ranges.values[ChunkRanges::min_index(channel)] = stored(hn::GetLane(hn::MinOfLanes(d, low)));

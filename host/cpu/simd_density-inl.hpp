@@ -1,4 +1,4 @@
-// The SIMD twins of core/density.hpp. No include guard: kernels_simd.cpp takes it once a target.
+// SIMD versions of core/density.hpp. No include guard: kernels_simd.cpp includes it per target.
 // Lanes are the octants of a cube or the voxels of a block, so a splat is broadcast, not gathered.
 
 HWY_BEFORE_NAMESPACE();
@@ -164,7 +164,7 @@ inline void add_standard_to_block(SplatList list, const Float3& corner, BlockDen
   const auto no_density = hn::Set(d, kNoDensity);
   for (const uint32_t index : list.indices) {
     const Footprint& splat = list.splats.footprints[index];
-    // kLayerX also counts the layers.
+    // kLayerX starts with 0, 1, 2, 3, so it also serves as the z offsets of the four layers.
     const auto z = hn::Add(hn::Load(d, kLayerX.data()), hn::Set(d, corner[2]));
     alignas(64) std::array<float, kLayerVoxels> z_offsets;
     alignas(64) std::array<float, kLayerVoxels> z_peaks;

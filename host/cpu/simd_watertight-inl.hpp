@@ -1,4 +1,4 @@
-// The SIMD twin of core/watertight.hpp. No include guard: kernels_simd.cpp takes it once a target,
+// SIMD version of core/watertight.hpp. No include guard: kernels_simd.cpp includes it per target,
 // after simd_density-inl.hpp.
 
 HWY_BEFORE_NAMESPACE();
@@ -37,7 +37,7 @@ inline void add_watertight_to_block(SplatList list, const Float3& corner, BlockD
   const auto half = hn::Set(d, 0.5F);
   for (const uint32_t index : list.indices) {
     const Footprint& splat = list.splats.footprints[index];
-    // A copy, or each store to the sums could change it, for all that the compiler knows.
+    // Copied, or the compiler would have to assume that each store to the sums changes it.
     const Chains chains = list.splats.chains[index];
     const auto first_layer = static_cast<int>(greater(splat.first[2] - corner[2], 0.0F));
     const auto last_layer = static_cast<int>(lesser(splat.last[2] - corner[2], kBlockSide - 1.0F));

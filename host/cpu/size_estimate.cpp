@@ -1,5 +1,5 @@
-// Descends like the rasterizer, but keeps only a sample of each level's open cubes; a kept cube
-// also stands for those dropped. The spread between a few such surveys gives their error.
+// Descends like the rasterizer, but keeps only a sample of each level's undecided ("open") cubes,
+// weighted to make up for the rest. The spread between a few such runs ("surveys") gives the error.
 #include "cpu/size_estimate.hpp"
 
 #include <fmt/format.h>
@@ -18,7 +18,7 @@ namespace splatkiln::cpu {
 namespace {
 
 constexpr size_t kSurveys = 8;
-// A rough estimate settles a case that is this many times off the limit.
+// A rough estimate is enough if it is above or below the limit by this factor.
 constexpr double kClearMargin = 2;
 constexpr double kRoughCubes = 64;
 constexpr double kFineCubes = 768;
@@ -27,7 +27,7 @@ constexpr double kSplatsPerCube = 2000;
 // The top of the descent is done once, in full, until it is wider than either of these.
 constexpr size_t kMostSharedCubes = 64;
 constexpr double kMostSharedSplats = 4e6;
-// The cells, their index, the windows and the output. Large trees take 40 to 50.
+// Peak memory per node, for the cells, their tree, the windows and the output. Large trees: 40-50.
 constexpr uint64_t kBytesPerNode = 64;
 
 struct OpenCube {
@@ -39,7 +39,7 @@ struct OpenCube {
     return static_cast<double>(region.splats.size() + region.binned.size());
   }
 
-  // A guess at its part of the nodes, which grow with the splats until they cover a wall across it.
+  // Its sampling weight: a guess at its nodes, which grow with its splats until they form a wall.
   [[nodiscard]] double promise() const {
     return stands_for * std::sqrt(std::min(splats(), std::ldexp(1, 2 * region.cube.level())));
   }
@@ -62,7 +62,7 @@ struct Sample {
   double stands_for;
 };
 
-// The promise from which a cube is certain to be kept, such that about `wanted` are.
+// The promise() from which a cube is always kept, chosen so that about `wanted` cubes are kept.
 double certain_promise(const std::vector<OpenCube>& cubes, double wanted) {
   if (static_cast<double>(cubes.size()) <= wanted) return 0;
   double certain = std::numeric_limits<double>::infinity();
@@ -81,7 +81,7 @@ double certain_promise(const std::vector<OpenCube>& cubes, double wanted) {
   return certain;
 }
 
-// At even steps along the Morton curve, which spreads them over the scene. `start` is below 1.
+// Systematic sampling along the Morton curve, to cover the scene evenly. `start` is in [0, 1).
 std::vector<Sample> sample_cubes(const std::vector<OpenCube>& cubes, double wanted, double start) {
   const double certain = certain_promise(cubes, wanted);
   std::vector<Sample> samples;
@@ -103,11 +103,11 @@ void count_leaf(const std::array<uint64_t, 8>& masks, double stands_for, NodeEst
   const double solid = blocks_with(kFullMask);
   const double mixed = 8 - solid - blocks_with(0);
   if (solid == 8 || solid + mixed == 0) return;
-  // Under an upright or level plane, the solid blocks are nodes or not as the shift falls.
+  // At an axis-aligned plane, whether solid blocks need nodes depends on the file tree's offset.
   const bool is_plane = std::all_of(masks.begin(), masks.end(), [&](uint64_t mask) {
     return std::count(masks.begin(), masks.end(), mask) % 4 == 0;
   });
-  // The cube is a node too, and has a quarter of a parent or more.
+  // The cube itself is one node, and accounts for at least a quarter of its parent's node.
   nodes.low += stands_for * ((is_plane ? mixed : mixed + solid) + (mixed > 0 ? 1.25 : 0));
   nodes.high += stands_for * (is_plane ? 8 : mixed + solid);
 }

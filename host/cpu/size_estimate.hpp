@@ -12,8 +12,8 @@ struct NodeEstimate {
   double high = 0;
 };
 
-// It is closer where that matters, near most_nodes. The same for the same splats, whatever the
-// threads and kernels.
+// It samples more if the count is near most_nodes. The same splats give the same result, whatever
+// the threads and kernels.
 NodeEstimate estimate_nodes(const SplatBins& bins, const VoxelGrid& grid, const Kernels& kernels);
 
 // The most nodes that both the format and the memory hold.

@@ -18,7 +18,7 @@ constexpr size_t kPiece = 1024;
 constexpr size_t kFootprintsAhead = 8;
 constexpr uint32_t kBinSide = kBlockSide << kBinLevel;
 
-// A cheap bound on half the splat's box, which spares nearly all splats the exact one.
+// A cheap upper bound on the half-width of the splat's box. Few splats then need the exact box.
 double rough_reach(const Splat& splat) {
   const float log_scale = std::max({splat.log_scale[0], splat.log_scale[1], splat.log_scale[2]});
   // 3 sigma along three axes reaches at most 3 sqrt(3) < 2^3 times the largest sigma; the
@@ -75,8 +75,7 @@ bool visit_bins(const Footprint& footprint, const Visit& visit) {
   return true;
 }
 
-// The footprints from the piece's first place on that have an effect, and their places in the
-// lists.
+// A task's counts of footprints and list entries. The latter two then become offsets in the lists.
 struct Piece {
   size_t footprints = 0;
   size_t large = 0;

@@ -1,4 +1,4 @@
-// Sorts footprints for the descent: small ones go straight to the few cubes that they touch.
+// Lists small footprints in the few cubes ("bins") they touch, so the descent's top skips them.
 #pragma once
 
 #include <span>
@@ -12,7 +12,7 @@
 
 namespace splatkiln::cpu {
 
-// Bins are cubes of 32 voxels.
+// Bins are cubes that are 32 voxels wide.
 inline constexpr int kBinLevel = 3;
 
 struct BinnedSplat {
@@ -23,7 +23,7 @@ struct BinnedSplat {
 };
 
 struct SplatBins {
-  HostArray<Footprint> footprints;  // with gaps, which no list names
+  HostArray<Footprint> footprints;  // with unused slots, to which no list refers
   HostArray<Chains> chains;         // empty for the standard model
   std::vector<uint32_t> large;      // these start at the root
   HostArray<BinnedSplat> binned;    // sorted by bin

@@ -1,4 +1,4 @@
-// The machine of core/cells.hpp that is the CPU's threads.
+// The Machine (see core/cells.hpp) that runs on the CPU's threads.
 #pragma once
 
 #include <algorithm>
@@ -71,7 +71,7 @@ class ThreadMachine {
   }
 
  private:
-  // Tens of microseconds of the lightest work, against about one to hand a piece to a thread.
+  // Even light work on this many items takes tens of microseconds; scheduling it takes about one.
   static constexpr size_t kPiece = 8192;
 
   template <class T, class Map, class Join>

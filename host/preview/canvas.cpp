@@ -10,7 +10,7 @@
 #include <locale>
 #include <new>
 
-// In the program, so that a machine without fonts draws the same picture.
+// Embedded in the program, so that a machine without fonts draws the same picture.
 asm(".pushsection .rodata\nsplatkiln_font: .incbin \"" FONT_FILE "\"\n.popsection");
 extern "C" __attribute__((visibility("hidden"))) const unsigned char splatkiln_font;
 

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kFar = 1 << 20;
 
-// One thread's way to look at floors by world position.
+// Looks up voxels and floors by world position. Each thread needs its own.
 class Probe {
  public:
   explicit Probe(const Floors& floors)
@@ -31,7 +31,7 @@ class Probe {
   }
   bool can_stand(const Int3& foot) { return floors_.stand_near(blocks_, foot) != Floors::kNone; }
 
-  // Of the area's stands in this point's column, the nearest in height.
+  // The height of the area's floor in this point's column; of several, the one nearest the point.
   std::optional<double> nearest_floor(const Double3& point, Floors::Id area) {
     const Int3 voxel = voxel_at(point);
     std::optional<double> nearest;
@@ -125,7 +125,7 @@ void draw_plan_overlay(Canvas& canvas, const View& plan, const Collision& collis
       const std::optional<Paint> paint =
           distance == 0 ? kReachable
                         : hindrance(captured, collision.captured.shape(), foot, distance <= near);
-      // Paler splats keep the colours that mean something apart.
+      // Fades the splats, so that the overlay's colours stand out.
       canvas.blend(plan.left + x, plan.top + y, {0xffffff, 0.3});
       if (paint) canvas.blend(plan.left + x, plan.top + y, *paint);
       if (distance == 1) canvas.blend(plan.left + x, plan.top + y, {0x006b4d, 0.9});

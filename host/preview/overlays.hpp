@@ -1,4 +1,4 @@
-// What the collision looks like, over the splats.
+// Draws the collision voxels and the reachable floor on top of the splats.
 #pragma once
 
 #include "preview/preview.hpp"

@@ -28,7 +28,7 @@ constexpr Paint kWhite{0xffffff};
 
 double side_of(const Box<double>& box, int axis) { return box.max[axis] - box.min[axis]; }
 
-// Nearly all of the splats in the dense part.
+// The box from the 1st to the 99th percentile of the splats in the dense part.
 Box<double> core_of(const Subject& subject) {
   std::vector<Double3> centres;
   for (size_t i = 0; i < subject.splats.size(); i += 1 + subject.splats.size() / 30000) {
@@ -45,7 +45,7 @@ Box<double> core_of(const Subject& subject) {
   return core;
 }
 
-// The reachable floor and, if there are no splats to go by, all others of some size.
+// The box around the reachable floor and, if `takes_others`, around all other large floors.
 Box<double> floors_of(const Collision& collision, bool takes_others) {
   const Floors& floors = collision.floors;
   uint64_t largest = 0;

@@ -12,7 +12,7 @@ namespace splatkiln::preview {
 struct Collision {
   const Floors& floors;
   const WalkCheck& check;
-  // What walk mode started from, which shows why it stopped; else the same as `floors`.
+  // The floors before walk mode, which show the real obstacles. Without it, the same as `floors`.
   const Floors& captured;
 };
 
@@ -20,7 +20,7 @@ struct Subject {
   std::string name;
   std::span<const Splat> splats;  // may be empty if there is collision
   Box<double> dense;              // of the splats
-  std::optional<double> floor;    // their guess, for want of a spawn
+  std::optional<double> floor;    // its height, estimated from the splats; used without a spawn
   std::optional<Collision> collision = std::nullopt;
 };
 

@@ -67,7 +67,7 @@ class Band {
   void add(const Sprite& sprite) {
     const auto column = static_cast<int>(sprite.x);
     const auto row = static_cast<int>(sprite.y);
-    // Most splats are specks behind a wall.
+    // Early exit: most splats are tiny, and hidden behind pixels that are already opaque.
     if (std::max(sprite.half_width, sprite.half_height) <= 2 &&
         pixels_[size_t{1} * (clamped(row, top_, bottom_ - 1) - top_) * width_ +
                 std::min(column, width_ - 1)]
@@ -82,7 +82,7 @@ class Band {
         Pixel& pixel = pixels_[size_t{1} * (y - top_) * width_ + x];
         if (pixel.cover > kCovered) continue;
         const float right = static_cast<float>(x) + 0.5F - sprite.x;
-        // Its cube is close to the Gaussian.
+        // `inside` cubed approximates the Gaussian's falloff.
         const float inside =
             std::max(0.0F, 1 - (sprite.falloff[0] * right + sprite.falloff[1] * down) * right -
                                sprite.falloff[2] * down * down);
