@@ -34,7 +34,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libwebp libzstd zlib)
-# See host/formats/libzip.hpp.
+# See host/formats/sog/libzip.hpp.
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 list(GET libzip_LINK_LIBRARIES 0 libzip_file)
 file(REAL_PATH ${libzip_file} libzip_file)

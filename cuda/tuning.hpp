@@ -1,5 +1,5 @@
 // The sizes that decide how the work is cut up. None changes a byte of any output. Counts are from
-// the PTX judge, for both outputs at the defaults; docs/gpu.md says how to take them.
+// the PTX interpreter, for both outputs at the defaults; docs/gpu.md says how to take them.
 #pragma once
 
 #include <cstddef>

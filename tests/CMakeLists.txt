@@ -10,6 +10,7 @@ endif()
 
 # Tests take longer to optimize than to run.
 add_compile_options(-O1)
+add_compile_definitions(PROJECT_FOLDER="${PROJECT_SOURCE_DIR}")
 if(SPLATKILN_SANITIZE)
   add_compile_definitions(SPLATKILN_SANITIZED)
 endif()
@@ -54,17 +55,22 @@ splatkiln_add_suite(reader_test
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/compare_test.cpp analysis/demo_test.cpp analysis/dense_part_test.cpp
-          bench/bench_test.cpp
-          cli/arguments_test.cpp cli/console_test.cpp collision/fills_test.cpp
-          collision/mesh_test.cpp collision/queries_test.cpp collision/walk_test.cpp
-          core/arithmetic_test.cpp core/octree_test.cpp core/watertight_test.cpp
-          core/system_limits_test.cpp edit/transform_test.cpp formats/output_set_test.cpp
-          operations/actions_test.cpp operations/job_test.cpp
+          bench/bench_test.cpp cli/arguments_test.cpp cli/console_test.cpp cli/help_test.cpp
+          collision/queries_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
+          core/watertight_test.cpp core/system_limits_test.cpp edit/transform_test.cpp
+          formats/output_set_test.cpp operations/actions_test.cpp operations/job_test.cpp
   LIBRARIES splatkiln_cli ${runnable_cuda})
+
+# Threaded code above the back ends. It needs no program, so the sanitizers run it too.
+splatkiln_add_suite(threaded_test
+  SOURCES collision/fills_test.cpp collision/mesh_test.cpp collision/walk_test.cpp
+          library/arrays.cpp library/control_test.cpp library/threads_test.cpp
+  LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
+target_compile_definitions(threaded_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)
 
 splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp
-          end_to_end/compare_test.cpp end_to_end/program.cpp
+          end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
           viewer/published_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
@@ -85,6 +91,7 @@ add_dependencies(end_to_end_test splatkiln kill_at_rename noisy_driver)
 if(TARGET splatkiln_host_cuda)
   target_sources(backend_test PRIVATE cuda/runtime_test.cpp)
   target_sources(unit_test PRIVATE operations/device_test.cpp)
+  target_sources(threaded_test PRIVATE batch/gpu_pool_test.cpp)
   add_executable(splatkiln_on_host_cuda ../host/cli/main.cpp)
   target_link_libraries(splatkiln_on_host_cuda PRIVATE splatkiln_cli splatkiln_host_cuda)
   add_dependencies(end_to_end_test splatkiln_on_host_cuda)

@@ -284,7 +284,7 @@ Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
   for (const Layers& other : choices) {
     if (std::abs(inner(other.direction(), best.direction())) < kAligned &&
         lead * other.area() > best.area()) {
-      found.doubt = "a plane across another direction is almost as large";
+      found.doubt = "a plane that faces another way, such as a wall, is almost as large";
       found.has_clear_axis = false;
     }
   }

@@ -34,7 +34,7 @@ void split_into_tiles(const VoxelBox& grid, Stack stack, int level, size_t most,
   }
   if (level == 0) {
     if (tiles.size() == most)
-      throw LimitError("its floors need more memory than there is", code::kOutOfMemory);
+      throw LimitError("there is not enough memory to find its floors", code::kOutOfMemory);
     return tiles.push_back(std::move(stack));
   }
   const int32_t half = side / 2;

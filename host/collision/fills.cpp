@@ -51,10 +51,11 @@ class Steps {
                            is_reached ? "is reached from the outside" : outside_text()),
                     enclosed_advice(filled)});
     }
-    require_space(filled, setting::kExternalFill,
-                  phrase("nothing is enclosed against a cube {:.3g} wide; raise its size, or use "
-                         "{} for an outdoor scene",
-                         width(reach.across), setting::kFloorFill));
+    require_space(
+        filled, setting::kExternalFill,
+        phrase("a cube {:.3g} wide gets in everywhere from the outside; raise its size, or use "
+               "{} for an outdoor scene",
+               width(reach.across), setting::kFloorFill));
     if (has(filled, seed) && !has(solid_, seed)) {
       warn_({code::kSeedFilled, "",
              phrase(

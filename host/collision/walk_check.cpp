@@ -116,7 +116,7 @@ std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floor
   }
   if (check.falls.empty()) return std::nullopt;
   return failure("one can fall out of the world, as at " + voxels.point_text(check.falls.front()),
-                 phrase("{} puts walls there", setting::kWalk));
+                 phrase("add {}, which puts walls there", setting::kWalk));
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ void warn_of_lost_rooms(const Floors& floors, Floors::Id own, const Warn& warn) 
                  setting::kWalk, area_text(floors.size_of(id)),
                  floors.voxels().point_text(floors.position_of(area.feet.min)),
                  floors.voxels().point_text(floors.position_of(area.feet.max))),
-          "if one should, look for the obstacle in the preview"});
+          "if it should be reachable, look for the obstacle in the preview"});
   }
 }
 

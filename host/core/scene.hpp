@@ -86,7 +86,7 @@ using FaultCounts = std::array<uint64_t, kFaultNames.size()>;
 uint64_t total_of(const FaultCounts& counts);
 void add_to(FaultCounts& sum, const FaultCounts& more);
 
-// A few thousand consecutive splats on their way from a source to a scene. One thread reuses it.
+// Up to 1,024 consecutive splats on their way from a source to a scene. One thread reuses it.
 struct Batch {
   // Set by the caller.
   uint64_t first = 0;  // a multiple of 256

@@ -51,24 +51,23 @@ const Format* format_of(std::string_view path) {
 }
 
 const Format& output_format_of(const std::string& path) {
-  if (const Format* format = format_of(path); format != nullptr && format->is_output())
-    return *format;
+  const Format* format = format_of(path);
+  if (format != nullptr && format->is_output()) return *format;
   const std::string lower = lower_case(path);
   if (lower.ends_with(kMeshSuffix)) {
     throw Error(
         code::kUnsupportedFormat, path, "a mesh is written beside its voxels",
         {"name a .voxel.json, and add --collision-mesh", "name a .voxel.json, and set mesh"});
   }
-  const std::string ours =
-      fmt::format("end the output's name with .{}", fmt::join(output_formats(), ", ."));
-  for (const char* suffix :
-       {".sog", "meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {
-    if (!lower.ends_with(suffix)) continue;
-    throw Error(code::kUnsupportedFormat, path,
-                fmt::format("splatkiln doesn't write {} files", suffix),
-                "use splat-transform for those, or " + ours);
-  }
-  throw Error(code::kUnsupportedFormat, path, "splatkiln doesn't write this kind of file", ours);
+  std::string_view kind = format != nullptr ? format->suffix : "";
+  for (const char* suffix : {".csv", ".html", ".webp"})
+    kind = lower.ends_with(suffix) ? suffix : kind;
+  throw Error(code::kUnsupportedFormat, path,
+              kind.empty() ? "splatkiln doesn't write this kind of file"
+                           : fmt::format("splatkiln doesn't write {} files", kind),
+              fmt::format("end the output's name with .{}, or use splat-transform, which writes "
+                          "more formats",
+                          fmt::join(output_formats(), ", .")));
 }
 
 std::unique_ptr<SplatSource> open_scene(const std::string& path, int level) {

@@ -157,7 +157,8 @@ class Inspector {
     if (!job.nodes) return "too wide for the format";
     const std::string nodes = *job.nodes < 1e5 ? fmt::format("{:.0f}", *job.nodes)
                                                : fmt::format("{:.1f} million", *job.nodes / 1e6);
-    return fmt::format("about {} nodes{}", nodes, job.fits ? "" : ", which is too many,");
+    return fmt::format("about {} nodes{}", nodes,
+                       job.fits ? "" : " (too many for the format or the memory)");
   }
 
   const Report& report_;

@@ -41,8 +41,8 @@ void write_preview(std::optional<Source> source, const std::string& voxels_path,
         context.report.walk.emplace(check_walk(*floors, options.seed, options.least_area));
     if (check.failure) context.warn(check.failure_about(voxels_path));
     if (working && overlap(subject.dense, floors->voxels().bounds).empty()) {
-      context.warn({code::kScenesDiffer, voxels_path, "these voxels lie apart from the scene",
-                    "give it the actions that they were made with"});
+      context.warn({code::kScenesDiffer, voxels_path, "these voxels are not where the scene is",
+                    "give the scene the transforms that the voxels were made with"});
     }
     subject.collision.emplace(preview::Collision{*floors, check, *floors});
   }

@@ -28,7 +28,7 @@ Recipe merge(std::vector<Recipe> recipes, Context& context) {
   if (modes_differ) {
     context.warn({code::kRenderModesDiffer, merged.name(),
                   "their render modes differ, so the merged scene gets the default one",
-                  "write them apart to keep each"});
+                  "convert them separately to keep each mode"});
   }
   return merged;
 }

@@ -48,6 +48,15 @@ TEST_F(Benchmarks, SweepSplatsAndThreads) {
                     Not(HasSubstr("nan"))));
 }
 
+TEST_F(Benchmarks, MeasureTheOrderThatWasAskedFor) {
+  job.order = SplatOrder::kKd;
+  bench::run(job, {1, false}, path(""), unheard);
+  job.outputs = {path("kd.compressed.ply")};
+  run_job(job, unheard);
+  EXPECT_TRUE(
+      same_bytes(load("expected/" + bench::measured_files()[0]), load("kd.compressed.ply")));
+}
+
 TEST_F(Benchmarks, FailOnOneDifferentByte) {
   bench::run(job, {1, false}, path(""), unheard);
   for (const std::string& name : bench::measured_files()) {

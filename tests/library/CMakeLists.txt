@@ -13,7 +13,7 @@ else()
   set(with_gpu_copy arrays.cpp)
 endif()
 splatkiln_add_suite(library_test
-  SOURCES control_test.cpp same_as_command_test.cpp ../end_to_end/program.cpp ${with_gpu_copy}
+  SOURCES same_as_command_test.cpp subcommands_test.cpp ../end_to_end/program.cpp ${with_gpu_copy}
   LIBRARIES splatkiln_api splatkiln_operations ${runnable_cuda})
 target_compile_definitions(library_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY
                            BUILD_FOLDER="${PROJECT_BINARY_DIR}")
