@@ -6,7 +6,7 @@ splatkiln_add_layer(splatkiln_formats
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
   ply/ply_writer.cpp
   sog/sog_image.cpp sog/sog_part.cpp sog/sog_source.cpp sog/sog_store.cpp
-  splat/dot_splat_source.cpp splat/ksplat_source.cpp
+  splat/dot_splat_source.cpp splat/dot_splat_writer.cpp splat/ksplat_source.cpp
   spz/spz_source.cpp
   voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
 target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_io

@@ -8,7 +8,7 @@ using OpenFile = std::unique_ptr<SplatSource>(const std::string& path);
 OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, open_ksplat,
     open_glb;
 Format::Open open_streamed_sog;
-Format::Write write_compressed_ply, write_ply;
+Format::Write write_compressed_ply, write_ply, write_dot_splat;
 
 namespace {
 
@@ -26,7 +26,8 @@ constexpr auto kFormats = std::to_array<Format>({
     {".voxel.json", nullptr, nullptr, kVoxels,
      "voxel octree, to collide with; also writes NAME.voxel.bin"},
     {".ply", one_level<open_ply>, write_ply, kAllColumns, "plain PLY"},
-    {".splat", one_level<open_dot_splat>},
+    {".splat", one_level<open_dot_splat>, write_dot_splat, kOpacities,
+     "32 bytes per splat, without spherical harmonics"},
     {".sog", one_level<open_sog_archive>},
     {"lod-meta.json", open_streamed_sog},
     {"meta.json", one_level<open_sog_folder>},
