@@ -102,5 +102,18 @@ TEST_F(ReferenceHashes, OfVoxels) {
         "--seed-pos -1,2,0"}});
 }
 
+TEST_F(ReferenceHashes, OfSplat) {
+  expect_recorded("o.splat",
+                  {{"c22ad08d2ee7d143", "sh0.ply o.splat"},
+                   {"9ba18cbdf488efad", "sh3.ply o.splat"},
+                   {"a4497da82fda368b", "one.ply o.splat"},
+                   {"639197bafc8e8b80", "many.ply o.splat"},
+                   {"8e04c2c6290ee111", "mip.ply o.splat"},
+                   {"ba75e42e73e86e10", "broken.ply -N o.splat"},
+                   {"65b62a37a52f62e3", "room.compressed.ply o.splat"},
+                   {"4f2335da5ea9dbc3", "sh1.ply -r 10,20,30 -s 1.7 -V opacity,gt,0.3 -m o.splat"},
+                   {"fcd38522054f7c47", "sh3.ply -t 2,0,0 sh0.ply o.splat"}});
+}
+
 }  // namespace
 }  // namespace splatkiln::test
