@@ -16,12 +16,21 @@ if(NOT CMAKE_CUDA_COMPILER_LOADED)
   return()
 endif()
 
+# Most of nvcc's time goes to the same headers for each file. CMake joins CUDA files only from 3.31.
+if(SPLATKILN_UNITY)
+  list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+  list(FILTER includes INCLUDE REGEX "\\.cu\"")
+  list(JOIN includes "" includes)
+  file(CONFIGURE OUTPUT kernels.cu CONTENT "@includes@" @ONLY)
+  list(FILTER sources EXCLUDE REGEX "\\.cu$")
+  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu)
+endif()
 add_library(splatkiln_cuda OBJECT ${sources})
 # Linked statically, the program also starts where there is no driver.
 target_link_libraries(splatkiln_cuda PUBLIC splatkiln_cuda_api CUDA::cudart_static)
 list(JOIN rounding_flags , for_host)
 set(nvcc_flags -fmad=false --expt-relaxed-constexpr -Xcompiler=${for_host},-Wall,-Wextra
-               -Xptxas=--warn-on-spills)
+               -Xptxas=--warn-on-spills --threads=0)
 if(SPLATKILN_WERROR)
   list(APPEND nvcc_flags -Werror=all-warnings)
 endif()
