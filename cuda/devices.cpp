@@ -44,7 +44,7 @@ Gpu find_gpu(int number) {
   const int count = count_gpus();
   if (number >= 0 && number < count) return properties_of(number);
   throw DeviceError(
-      fmt::format("there is no such GPU: this machine has {}, numbered from 0", count));
+      fmt::format("there is no such GPU among the {} here, which are numbered from 0", count));
 }
 
 }  // namespace splatkiln::cuda

@@ -31,7 +31,9 @@ Settings settings_or_error(const ReadFlags& read_flags, const std::vector<std::s
   try {
     return read_flags(flags);
   } catch (const Error& error) {
-    return {{}, {}, flags, error.what()};
+    Job job;
+    job.inputs.resize(1);
+    return {job, {}, flags, error.what()};
   }
 }
 

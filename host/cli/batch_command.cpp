@@ -45,8 +45,8 @@ Words canonical(const std::vector<Flag>& flags) {
   std::map<std::string, std::string> options;
   Words actions;
   for (const Flag& flag : flags)
-    (flag.role == Role::kAction ? actions.emplace_back() : options[flag.option->name()]) =
-        flag.word();
+    (flag.role == Role::kAction && flag.value.is_on ? actions.emplace_back()
+                                                    : options[flag.option->name()]) = flag.word();
   options.erase("overwrite");
   Words words;
   for (const auto& option : options) words.push_back(option.second);

@@ -44,12 +44,20 @@ struct Comparison {
   }
 };
 
+WorkingScene side_of(Source source, Context& context) try {
+  return {std::move(source), {.all_columns = true}, {}, context};
+} catch (const Error& error) {
+  if (error.code() != code::kEmptyScene) throw;
+  const Diagnostic& empty = error.diagnostic();
+  throw Error(empty.code, empty.subject, "it has no usable splats to compare: " + empty.cause,
+              empty.remedy);
+}
+
 }  // namespace
 
 Differences compare(Source a, Source b, Context& context) {
   context.start_device(a.added_to(b.added_to({})));
-  std::array<WorkingScene, 2> sides{WorkingScene(std::move(a), {.all_columns = true}, {}, context),
-                                    WorkingScene(std::move(b), {.all_columns = true}, {}, context)};
+  std::array<WorkingScene, 2> sides{side_of(std::move(a), context), side_of(std::move(b), context)};
   const std::array<uint64_t, 2> counts{sides[0].scene().splats.size(),
                                        sides[1].scene().splats.size()};
   context.begin(Stage::kCompare);

@@ -30,6 +30,8 @@ Report Context::run(const RunOptions& options, JobListener& listener, OutputGrou
     throw;
   }
   context.tell_all_warnings();
+  // The result says what the report's file says.
+  if (context.report_file_ != nullptr) return std::move(context.report);
   context.count_time();
   context.report.peak_memory_bytes = peak_resident_bytes();
   return std::move(context.report);

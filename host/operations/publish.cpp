@@ -45,7 +45,7 @@ void warn_of_shape(const std::string& name, std::span<const Splat> splats, const
   if (width >= kLeastWidthToWalk) return;
   warn({code::kOddScale, name,
         fmt::format(
-            "the scene is {:.2g} wide, and the viewer offers walking only from a width of {}",
+            "the scene is {:.2g} units wide, and the viewer offers no walking below {} units",
             width, kLeastWidthToWalk),
         "if its units are not metres, " + find_scale});
 }

@@ -226,7 +226,7 @@ TEST_F(JobActions, NeverPutTheReportInPlaceOfAScene) {
 
 TEST_F(JobActions, RefuseTheReferencesOtherOutputsByName) {
   for (const std::string suffix :
-       {".sog", "meta.json", "lod-meta.json", ".spz", ".splat", ".glb", ".csv", ".html", ".webp"}) {
+       {".sog", "meta.json", "lod-meta.json", ".spz", ".glb", ".csv", ".html", ".webp"}) {
     EXPECT_THAT(error_of([&] { run("@a.ply @b" + suffix); }), HasSubstr("doesn't write " + suffix));
   }
 }

@@ -60,8 +60,8 @@ class SogSource : public SplatSource {
     const auto count = static_cast<int>(levels.size());
     if (wanted < -count || wanted >= count) {
       throw Error(code::kBadInput, description_.name,
-                  phrase("there is no level {}; give {} a number from 0 to {}", wanted,
-                         setting::kLevel, count - 1));
+                  phrase("there is no level {}; choose a level from 0 to {} with {}", wanted,
+                         count - 1, setting::kLevel));
     }
     const auto level = static_cast<size_t>(wanted < 0 ? wanted + count : wanted);
     for (const auto& files : levels) {

@@ -83,7 +83,9 @@ def inspect(scene: SceneLike, **options: Unpack[InspectOptions]) -> Inspection:
 
 
 @holds_exit()
-def compare(a: SceneLike | Voxels, b: SceneLike | Voxels, **control: Unpack[Control]) -> Differences:
+def compare(
+    a: SceneLike | Voxels, b: SceneLike | Voxels, **control: Unpack[Control]
+) -> Differences:
     """Measures how two scenes, or two sets of voxels, differ."""
     how = native_control(control)
 

@@ -70,7 +70,10 @@ def test_publish_writes_the_commands_folder(demo: splatkiln.Scene) -> None:
     command("publish", "a.ply", "command", "--voxel-size=0.1")
     site = splatkiln.publish(demo, "python", size=0.1)
     for path in Path("command").iterdir():
-        assert path.name == "report.json" or path.read_bytes() == Path("python", path.name).read_bytes()
+        assert (
+            path.name == "report.json"
+            or path.read_bytes() == Path("python", path.name).read_bytes()
+        )
     assert site.walk.walkable
     assert site.report == json.loads(Path("python/report.json").read_text())
     voxels = splatkiln.load_voxels("python/scene.voxel.json")
