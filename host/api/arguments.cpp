@@ -84,7 +84,8 @@ RunOptions own_options(const v1::Control& control) {
 
 Walker own_walker(std::string_view name, const v1::Walker& walker) {
   for (const double size : {walker.height, walker.radius, walker.step}) check_length(name, size);
-  check_number(name, walker.step, walker.step < walker.height, "a step below the height");
+  check_number(name, walker.height, walker.step < walker.height,
+               "a height above the step, which is 0.3 unless it is set");
   return {walker.height, walker.radius, walker.step};
 }
 

@@ -20,6 +20,8 @@ namespace {
 
 // One reads or writes while the other computes.
 constexpr size_t kScenesPerDevice = 2;
+// Its journal, inputs, outputs and folders, with room to spare.
+constexpr size_t kFilesPerScene = 24;
 
 bool is_plain_ply(const PlannedScene& scene) {
   return format_of(scene.input) == output_format_named("ply");
@@ -191,9 +193,19 @@ Tally run_batch(const Request& request, const TakeResult& take, JobListener& lis
   const auto run = [&](const PlannedScene& scene, Turn turn) {
     return run_scene(scene, turn, out, gpus, listener);
   };
-  return Lanes(scenes, run, take)
-      .run(request.scenes_at_once > 0 ? request.scenes_at_once
-                                      : kScenesPerDevice * std::max<size_t>(gpus.size(), 1));
+  const size_t asked = request.scenes_at_once > 0
+                           ? request.scenes_at_once
+                           : kScenesPerDevice * std::max<size_t>(gpus.size(), 1);
+  const size_t lanes =
+      std::clamp<size_t>(most_open_files() / kFilesPerScene, 1,
+                         static_cast<size_t>(threads_that_fit(static_cast<int>(asked))));
+  if (lanes < std::min(request.scenes_at_once, scenes.size())) {
+    listener.note(
+        fmt::format("{} scenes run at once, since the limits on open files and address "
+                    "space (ulimit -n, -v) allow no more",
+                    lanes));
+  }
+  return Lanes(scenes, run, take).run(lanes);
 }
 
 }  // namespace splatkiln::batch

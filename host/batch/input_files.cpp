@@ -4,12 +4,14 @@
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/read_limits.hpp"
 #include "formats/voxel/voxel_names.hpp"
+#include "io/input_file.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -20,16 +22,44 @@ namespace fs = std::filesystem;
 constexpr int kLevelsOfIndexes = 2;
 
 // Any string may be a file's name, which saves knowing each version of SOG here.
-std::set<std::string> strings_in(const fs::path& index) {
-  std::set<std::string> strings;
-  const auto collect = [&](int /*depth*/, nlohmann::json::parse_event_t event,
-                           const nlohmann::json& value) {
-    if (event != nlohmann::json::parse_event_t::value) return true;
-    if (value.is_string()) strings.insert(value.get<std::string>());
+class StringCollector : public nlohmann::json::json_sax_t {
+ public:
+  bool string(string_t& value) override {
+    strings.insert(value);
+    return true;
+  }
+  bool start_object(size_t /*size*/) override { return true; }
+  bool start_array(size_t /*size*/) override { return true; }
+  bool end_object() override { return true; }
+  bool end_array() override { return true; }
+  bool key(string_t& /*key*/) override { return true; }
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool parse_error(size_t /*place*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& /*error*/) override {
     return false;
-  };
-  std::ignore = nlohmann::json::parse(std::ifstream(index), collect, false);
-  return strings;
+  }
+
+  std::set<std::string> strings;
+};
+
+// Empty if the file cannot be read: its scene then fails with the reason.
+std::set<std::string> strings_in(const fs::path& index, uint64_t bytes) try {
+  const bool is_streamed = lower_case(index.string()).ends_with("lod-meta.json");
+  if (bytes > (is_streamed ? kMaxStreamedJsonBytes : kMaxJsonBytes)) return {};
+  const std::string text = InputFile(index).head(bytes);
+  check_json_limits(index.string(), text);
+  StringCollector collector;
+  nlohmann::json::sax_parse(text, &collector);
+  return std::move(collector.strings);
+} catch (const Error&) {
+  return {};
+} catch (const std::bad_alloc&) {
+  return {};
 }
 
 void add(InputFiles& files, const fs::path& path, int levels) {
@@ -41,7 +71,7 @@ void add(InputFiles& files, const fs::path& path, int levels) {
                              status.st_ctim.tv_nsec);
   if (is_voxel_header(path.string())) return add(files, companion_of(path), 0);
   if (levels == 0 || !lower_case(path.string()).ends_with(".json")) return;
-  for (const std::string& name : strings_in(path)) {
+  for (const std::string& name : strings_in(path, static_cast<uint64_t>(status.st_size))) {
     if (fs::path(name).is_relative()) add(files, path.parent_path() / name, levels - 1);
   }
 }

@@ -67,9 +67,10 @@ void Journal::clear() const {
 }
 
 void Journal::refuse_write() const {
+  const int error = errno;
   throw Error(code::kCannotWrite, path_,
-              fmt::format("cannot keep the result of {} here: {}", name_, error_text()),
-              "check the folder's permissions and free space");
+              fmt::format("cannot keep the result of {} here: {}", name_, error_text(error)),
+              remedy_for_writing(error));
 }
 
 }  // namespace splatkiln::batch

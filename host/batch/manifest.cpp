@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "formats/json_value.hpp"
 #include "formats/read_limits.hpp"
 #include "io/file_descriptor.hpp"
 
@@ -29,15 +30,14 @@ std::string string_of(const nlohmann::json& value, std::string_view what, const 
   return text;
 }
 
-// Of the parser's message, only the cause: the rest has its own line number and raw bytes.
 nlohmann::json parse_line(const std::string& text, const std::string& line) {
+  if (text.size() > kMaxJsonBytes) refuse_line(line, "this line is too long: the limit is 2 MiB");
+  check_json_limits(line, text);
   try {
     return nlohmann::json::parse(text);
   } catch (const nlohmann::json::parse_error& error) {
-    std::string_view cause = error.what();
-    cause = cause.substr(0, cause.find(';'));
     refuse_line(line, fmt::format("this is not a JSON object ({}, at byte {})",
-                                  cause.substr(cause.find(" - ") + 3), error.byte));
+                                  cause_of_json_error(error), error.byte));
   } catch (const nlohmann::json::out_of_range&) {
     refuse_line(line, "a number is too large");
   }
@@ -63,6 +63,9 @@ Listed scene_of(const nlohmann::json& object, const std::string& line) {
       scene.input = string_of(value, "\"input\"", line);
     } else if (key == "name") {
       if (!value.is_null()) scene.name = string_of(value, "\"name\"", line);
+      if (std::ranges::any_of(scene.name,
+                              [](unsigned char byte) { return byte < ' ' || byte == 0x7f; }))
+        refuse_line(line, "\"name\" holds a line break or another control character");
     } else if (key == "flags") {
       if (!value.is_array() && !value.is_null()) refuse_line(line, "\"flags\" is not a list");
       for (const nlohmann::json& word : value)

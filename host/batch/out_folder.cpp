@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include <fstream>
+#include <sstream>
+#include <thread>
 
 #include "batch/journal.hpp"
+#include "core/error.hpp"
 #include "formats/read_limits.hpp"
+#include "io/input_file.hpp"
 #include "io/output_set.hpp"
 
 namespace splatkiln::batch {
@@ -20,6 +23,25 @@ constexpr std::string_view kJournalSuffix = ".jsonl";
 // Names and tasks in turn, each ended by a zero byte, the one thing that a name cannot hold.
 constexpr const char* kExpected = ".splatkiln/expected";
 constexpr const char* kSummaryPage = "summary.html";
+
+// On NFS and SMB, using a file fails for a moment while another worker replaces it.
+template <class Work>
+auto with_retries(const Work& work) {
+  for (std::chrono::milliseconds pause(10);; pause *= 2) {
+    try {
+      return work();
+    } catch (const Error&) {
+      if (pause > std::chrono::seconds(1)) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::string text_if_there(const std::string& path) {
+  if (access(path.c_str(), F_OK) != 0 && errno == ENOENT) return {};
+  const InputFile file(path);
+  return file.head(file.size());
+}
 
 }  // namespace
 
@@ -46,9 +68,9 @@ fs::path OutFolder::journal(const std::string& scene) const {
 
 std::string OutFolder::summary_page() const { return file(kSummaryPage); }
 
-std::optional<FileStamp> OutFolder::stamp(const std::string& name) const {
+std::optional<FileStamp> stamp_of(const std::string& path) {
   struct stat status {};
-  if (stat(file(name).c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return FileStamp{static_cast<uint64_t>(status.st_size),
                    status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
@@ -77,16 +99,17 @@ bool OutFolder::has_made(const std::string& path) const {
 void OutFolder::expect(const Tasks& scenes) const {
   std::string text;
   for (const auto& [name, task] : scenes) text.append(name + '\0').append(task + '\0');
-  std::ifstream old(file(kExpected));
-  if (std::string(std::istreambuf_iterator<char>(old), {}) == text) return;
-  OutputSet outputs(true);
-  outputs.add(file(kExpected)).write_text(0, text);
-  outputs.commit();
+  with_retries([&] {
+    if (text_if_there(file(kExpected)) == text) return;
+    OutputSet outputs(/*overwrite=*/true);
+    outputs.add(file(kExpected)).write_text(0, text);
+    outputs.commit();
+  });
 }
 
 OutFolder::Tasks OutFolder::scenes() const {
   Tasks tasks;
-  std::ifstream expected(file(kExpected));
+  std::istringstream expected(with_retries([&] { return text_if_there(file(kExpected)); }));
   for (std::string name; std::getline(expected, name, '\0');)
     std::getline(expected, tasks[name], '\0');
   std::error_code absent;

@@ -6,6 +6,9 @@
 
 namespace splatkiln::batch {
 
+// Nothing unless it is a regular file.
+std::optional<FileStamp> stamp_of(const std::string& path);
+
 // Where a batch's files lie. Its own records are in the hidden folder .splatkiln.
 class OutFolder {
  public:
@@ -23,8 +26,9 @@ class OutFolder {
   [[nodiscard]] std::filesystem::path journal(const std::string& scene) const;
   [[nodiscard]] std::string summary_page() const;
 
-  // Nothing unless it is a regular file.
-  [[nodiscard]] std::optional<FileStamp> stamp(const std::string& name) const;
+  [[nodiscard]] std::optional<FileStamp> stamp(const std::string& name) const {
+    return stamp_of(file(name));
+  }
 
   // Whether `path` is this folder, or what a batch has made in it.
   [[nodiscard]] bool has_made(const std::string& path) const;

@@ -43,6 +43,11 @@ std::string to_journal_line(const Result& result) {
   json["owned"] = result.owned;
   Json& stamps = json["stamps"] = Json::object();
   for (const auto& [ending, stamp] : result.outputs) stamps[ending] = {stamp.bytes, stamp.modified};
+  Json& as_written = json["as_written"] = Json::object();
+  for (const auto& [ending, known] : result.as_written) {
+    for (const FileStamp& stamp : known)
+      as_written[ending].push_back({stamp.bytes, stamp.modified});
+  }
   return text_of(json, -1);
 }
 
@@ -72,7 +77,13 @@ std::optional<Result> from_journal_line(std::string_view line, const std::string
   json.at("source").get_to(result.source);
   json.at("owned").get_to(result.owned);
   for (const auto& [ending, stamp] : json.at("stamps").items())
-    result.outputs[ending] = {stamp.at(0), stamp.at(1)};
+    result.as_written[ending] = {result.outputs[ending] = {stamp.at(0), stamp.at(1)}};
+  // Older journals lack this too.
+  const Json as_written = json.value("as_written", Json::object());
+  for (const auto& [ending, known] : as_written.items()) {
+    result.as_written[ending].clear();
+    for (const Json& stamp : known) result.as_written[ending].push_back({stamp.at(0), stamp.at(1)});
+  }
   return result;
 } catch (const Json::exception&) {
   return std::nullopt;

@@ -58,6 +58,8 @@ struct Result {
   std::string key = {};              // digests of the task, and of the input's state
   std::string source = {};           // the input's real path, from the output folder
   std::set<std::string> owned = {};  // what this or an earlier run wrote, or is about to
+  // The stamps that those had when they were written. After a kill, a file may have either of two.
+  std::map<std::string, std::vector<FileStamp>> as_written = {};
 };
 
 // Both end with a newline.

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <fstream>
 
 #include "batch/input_files.hpp"
 #include "batch/journal.hpp"
+#include "batch/with_preview.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "formats/voxel/voxel_names.hpp"
@@ -26,6 +28,13 @@ std::string host_name() {
 bool is_there(const fs::path& path) {
   std::error_code absent;
   return fs::exists(fs::symlink_status(path, absent));
+}
+
+bool have_same_bytes(const std::string& one, const std::string& other) {
+  std::ifstream a(one);
+  std::ifstream b(other);
+  using Bytes = std::istreambuf_iterator<char>;
+  return a && b && std::equal(Bytes(a), Bytes(), Bytes(b), Bytes());
 }
 
 // For a word of the command line that may have been meant as many scenes.
@@ -62,8 +71,7 @@ class SceneRun : public JobListener {
 
   void warn(const Diagnostic& warning) override {
     std::ranges::move(warning.each_message(), std::back_inserter(result_.warnings));
-    result_.diagnostics.push_back(
-        {std::string(warning.code.name), 1 + warning.repeats.size(), warning.message().command});
+    fold_into(warnings_, warning);
   }
 
   void print(const std::string& text) override { result_.printed += text; }
@@ -76,6 +84,13 @@ class SceneRun : public JobListener {
       if (!before_.contains(ending)) endings.push_back(ending);
     }
     if (!endings.empty()) claim_files(endings);
+    for (Sink* sink : files) {
+      sink->close();
+      const std::string ending = sink->name().substr(file("").size());
+      refuse_if_edited(ending, sink->pending_path());
+      new_stamps_[ending] = stamp_of(sink->pending_path()).value_or(FileStamp());
+    }
+    append_claim();
   }
 
   std::optional<Result> run(JobListener& listener) {
@@ -120,6 +135,9 @@ class SceneRun : public JobListener {
       if (const auto last = journal.last(); last && is_complete(*last)) return skipped(*last);
     }
     result_.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    for (const Diagnostic& one : warnings_)
+      result_.diagnostics.push_back(
+          {std::string(one.code.name), 1 + one.repeats.size(), one.message().command});
     note_files();
     journal.append(result_);
     return result_;
@@ -145,7 +163,9 @@ class SceneRun : public JobListener {
         OutputFile::remove_leftovers(
             fs::weakly_canonical(out_.real() / (scene_.name + ending), unreachable));
       }
-      if (is_there(file(ending))) result_.owned.insert(ending);
+      if (!is_there(file(ending))) continue;
+      result_.owned.insert(ending);
+      if (last.as_written.contains(ending)) result_.as_written[ending] = last.as_written.at(ending);
     }
     if (last.source == scene_.source || result_.owned.empty() || scene_.is_named_by_user ||
         settings_.job.overwrite || !is_there(out_.real() / last.source))
@@ -165,34 +185,54 @@ class SceneRun : public JobListener {
                   "the file already exists, and no batch wrote it; pass -w to overwrite it");
     }
     for (const std::string& ending : endings) before_[ending] = out_.stamp(scene_.name + ending);
+    append_claim();
+    journal_->sync();
+  }
+
+  void append_claim() const {
     Result claim = result_;
     for (const auto& claimed : before_) claim.owned.insert(claimed.first);
+    for (const auto& [ending, stamp] : new_stamps_) claim.as_written[ending].push_back(stamp);
     journal_->append(claim);
-    journal_->sync();
+  }
+
+  // A copied or touched file has another stamp too, but loses nothing if the same bytes replace it.
+  void refuse_if_edited(const std::string& ending, const std::string& replacement) const {
+    const std::optional<FileStamp> now = stamp_of(file(ending));
+    const auto known = result_.as_written.find(ending);
+    if (settings_.job.overwrite || !now || known == result_.as_written.end()) return;
+    // No two reports are the same, since they hold times.
+    const auto is_unchanged = [&](const FileStamp& written) {
+      return ending.ends_with(kReportFormat) ? written.bytes == now->bytes : written == *now;
+    };
+    if (std::ranges::any_of(known->second, is_unchanged) ||
+        have_same_bytes(file(ending), replacement))
+      return;
+    throw Error(code::kOutputExists, file(ending), "this file has changed since a batch wrote it",
+                "pass -w to replace it, or move it away first");
   }
 
   void make_files() {
     // A job removes the folders that it made if it fails, and this one is shared.
     std::error_code shown_by_job;
     fs::create_directories(fs::path(file("")).parent_path(), shown_by_job);
-    const Report report = run_job(main_job(), *this);
+    const Report report = settings_.has(kPreviewFormat)
+                              ? run_with_preview(main_job(), preview_job(), out_.file(""), *this)
+                              : run_job(main_job(), *this);
     if (!report.device.is_cuda) device_.retire_if_broken();
     result_.report = to_json(report);
     result_.splats = report.splats_kept;
-    if (settings_.has(kPreviewFormat)) run_job(preview_job(), *this);
     warn_of_older_files();
     result_.status = Status::kDone;
   }
 
   void warn_of_older_files() {
-    std::vector<Diagnostic> older;
     for (const std::string& ending : result_.owned) {
       // The job itself warns of a mesh.
       if (before_.contains(ending) || ending.ends_with(kMeshSuffix)) continue;
-      fold_into(older, {code::kStaleFile, file(ending), "this file is from an earlier batch",
-                        "ask for it again, or delete it"});
+      warn({code::kStaleFile, file(ending), "this file is from an earlier batch",
+            "ask for it again, or delete it"});
     }
-    for (const Diagnostic& warning : older) warn(warning);
   }
 
   [[nodiscard]] Job main_job() const {
@@ -206,7 +246,6 @@ class SceneRun : public JobListener {
     return job;
   }
 
-  // Of the files just written, so that the picture shows what a viewer would get.
   [[nodiscard]] Job preview_job() const {
     Job job;
     job.kind = Job::Kind::kPreview;
@@ -236,7 +275,7 @@ class SceneRun : public JobListener {
     for (const auto& [ending, before] : before_) {
       const std::optional<FileStamp> now = out_.stamp(scene_.name + ending);
       if (!now || (result_.status != Status::kDone && now == before)) continue;
-      result_.outputs[ending] = *now;
+      result_.as_written[ending] = {result_.outputs[ending] = *now};
       result_.owned.insert(ending);
     }
   }
@@ -259,6 +298,8 @@ class SceneRun : public JobListener {
   std::optional<Journal> journal_;
   std::string input_state_;
   bool is_reading_ = false;
+  std::vector<Diagnostic> warnings_;
+  std::map<std::string, FileStamp> new_stamps_;  // of the files that wait for their names
   Result result_{scene_.name, scene_.input};
   std::map<std::string, std::optional<FileStamp>> before_;  // of each file that is claimed
 };

@@ -32,7 +32,9 @@ Result result_of(const std::string& name, const std::string& task, const OutFold
     if (stamp && stamp->bytes == output.second.bytes) return false;
     if (result->status == Status::kDone) {
       result->status = Status::kUnfinished;
-      result->error = name + output.first + " is missing or has changed; run the batch again";
+      result->error =
+          name + output.first +
+          " is missing or has changed; run the batch again, with -w to replace a changed file";
     }
     return true;
   });

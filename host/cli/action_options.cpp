@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "cli/arguments.hpp"
@@ -74,6 +75,25 @@ void add_action(Command& command, const Value& value, const Action& action) {
   job.inputs.back().actions.push_back(action);
 }
 
+// Before splat-transform 3, -F took the number or the percentage of splats to keep.
+void take_floater_filter(Command& command, const Value& value) {
+  constexpr double kLeastCount = 100;
+  const std::string cause = fmt::format(
+      "{} {} was splat-transform's way to decimate before its version 3, but {} now drops floaters "
+      "and takes a voxel size",
+      value.option, value.text, value.option);
+  if (value.text.ends_with('%')) throw UsageError(cause + "; to decimate, use splat-transform -d");
+  const double number = finite_number(value.text).value_or(0);
+  if (value.option == "-F" && number >= kLeastCount && number == std::floor(number)) {
+    command.job.warnings.push_back(
+        {code::kOldOption, "", cause,
+         fmt::format(
+             "to decimate, use splat-transform -d, and for voxels of that size, write -F {},{}",
+             value.text, VoxelFilter().opacity)});
+  }
+  add_action(command, value, parse_voxel_filter(value, {}));
+}
+
 std::string values_of(const VoxelFilter& filter) {
   return fmt::format("{},{},{:.1g}", filter.size, filter.opacity, filter.least_share);
 }
@@ -104,6 +124,7 @@ std::vector<OptionGroup> action_options() {
            {"S,filter-sphere", "x,y,z,r", "keep centres in the sphere",
             [](Command& c, const Value& v) {
               const std::vector<double> n = parse_numbers(v, 4, "a centre and a radius: x,y,z,r");
+              if (n[3] < 0) v.refuse("a centre and a radius of 0 or more: x,y,z,r");
               add_action(c, v, SphereFilter{{n[0], n[1], n[2]}, n[3]});
             }},
            {"V,filter-value", "NAME,CMP,V",
@@ -116,8 +137,7 @@ std::vector<OptionGroup> action_options() {
            {"N,filter-nan", "", "drop broken splats here, and without a warning",
             [](Command& c, const Value& v) { add_action(c, v, BrokenFilter{}); }},
            {"F,filter-floaters", "[SIZE,OP,MIN]", "keep splats that add to a solid voxel ({})",
-            [](Command& c, const Value& v) { add_action(c, v, parse_voxel_filter(v, {})); },
-            [](const Command& /*defaults*/) { return values_of({}); }},
+            take_floater_filter, [](const Command& /*defaults*/) { return values_of({}); }},
            {"C,filter-cluster", "[SIZE,OP,MIN]", "keep the connected cluster at --seed-pos ({})",
             [](Command& c, const Value& v) {
               add_action(c, v, parse_voxel_filter(v, kClusterFilter));

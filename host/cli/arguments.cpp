@@ -40,6 +40,12 @@ bool Command::has(std::string_view option) const {
 }
 
 Command parse_arguments(std::vector<std::string> arguments) {
+  if (!arguments.empty() && arguments[0] == "help" &&
+      (arguments.size() == 1 ||
+       (arguments.size() == 2 && subcommand_named(arguments[1]).bit != kConvert))) {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   const Subcommand& subcommand = subcommand_named(arguments.empty() ? "" : arguments.front());
   if (subcommand.bit != kConvert) arguments.erase(arguments.begin());
   Command command(subcommand);

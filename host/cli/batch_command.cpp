@@ -108,7 +108,9 @@ batch::Tally run_scenes(const Command& command, Console& console) {
   check_usage(command);
   const auto show = [&](const batch::Result& result, size_t ended, size_t total) {
     console.print(to_result_line(result));
-    if (result.status != batch::Status::kSkipped) {
+    if (result.status != batch::Status::kSkipped && command.verbose) {
+      for (const std::string& warning : result.warnings) console.warn(warning);
+    } else if (result.status != batch::Status::kSkipped) {
       for (const batch::Result::Warning& warning : result.diagnostics)
         console.warn(warning.message);
     }

@@ -137,7 +137,8 @@ std::vector<OptionGroup> collision_options() {
            c.job.fills.external_fill = size > 0 ? std::optional(size) : std::nullopt;
          },
          fill_size},
-        {"voxel-floor-fill", "[SIZE]", "make all below the ground solid; closes such holes ({})",
+        {"voxel-floor-fill", "[SIZE]",
+         "make all below the ground solid; closes holes of 2 x SIZE ({})",
          [](Command& c, const Value& v) { c.job.fills.floor_fill = parse_fill_size(v); },
          fill_size},
         {"voxel-carve", "[HEIGHT,RADIUS]", "keep open only what a body reaches from the seed ({})",

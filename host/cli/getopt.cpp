@@ -1,4 +1,5 @@
 // splat-transform's grammar of options, over getopt_long.
+#include <fmt/ranges.h>
 #include <getopt.h>
 
 #include <algorithm>
@@ -19,7 +20,7 @@ bool is_value_of(const Option& option, std::string_view text) {
   if (words.find('|' + lower_case(text) + '|') != std::string::npos) return true;
   if (text.starts_with('-')) text.remove_prefix(1);
   return text.find_first_of("0123456789") == 0 &&
-         text.find_first_not_of("0123456789.,e+-") == std::string::npos;
+         text.find_first_not_of("0123456789.,e+-%") == std::string::npos;
 }
 
 // Levenshtein's: the letters to add, drop or change.
@@ -43,22 +44,30 @@ std::string see_help(const Subcommand& subcommand) {
 [[noreturn]] void refuse_option(const std::string& typed, const Subcommand& subcommand) {
   const std::string name = typed.substr(0, typed.find('='));
   std::vector<std::string> names;
-  std::string advice;
+  Subcommands owners = 0;
   for (const OptionGroup& group : option_groups()) {
     for (const Option& option : group.options) {
       if (((group.explained | group.named) & subcommand.bit) != 0)
         names.push_back("--" + option.name());
+      if (name == "--no-" + option.name() && !option.value.empty()) {
+        throw UsageError(fmt::format("{} doesn't exist, since --{} takes a value; {}", name,
+                                     option.name(), see_help(subcommand)));
+      }
       if (name != "--" + option.name() && name != std::string{'-', option.letter()}) continue;
       if (group.is_taken_by(subcommand.bit))
         throw UsageError(name + " takes no value; leave that out");
-      const auto owner = std::ranges::find_if(
-          subcommands(), [&](const Subcommand& one) { return group.is_taken_by(one.bit); });
-      advice = owner->name.empty() ? "it is for converting; "
-                                   : fmt::format("it is for splatkiln {}; ", owner->name);
+      owners |= group.explained | group.named;
     }
   }
-  if (const std::string near = nearest_name(name, names); advice.empty() && !near.empty())
-    advice = fmt::format("did you mean {}? Or ", near);
+  std::vector<std::string_view> takers;
+  for (const Subcommand& one : subcommands()) {
+    if ((owners & one.bit) != 0)
+      takers.push_back(one.name.empty() ? "without a subcommand" : one.name);
+  }
+  std::string advice =
+      takers.empty() ? "" : fmt::format("it is for splatkiln {}; ", fmt::join(takers, ", "));
+  if (const std::string near = nearest_name(name, names); !near.empty())
+    advice += fmt::format("did you mean {}? Or ", near);
   throw UsageError(
       fmt::format("this command has no option {}; {}{}", name, advice, see_help(subcommand)));
 }
@@ -73,7 +82,7 @@ std::string nearest_name(std::string_view typed, const std::vector<std::string>&
   for (const std::string& name : names) {
     // A name that is cut short, or lacks its prefix, counts as one slip.
     const size_t slips =
-        bare.size() >= 4 && name.find(bare) != std::string::npos ? 1 : edit_distance(lower, name);
+        bare.size() >= 3 && name.find(bare) != std::string::npos ? 1 : edit_distance(lower, name);
     if (slips > least || (slips == least && !nearest.empty()) || 2 * slips > bare.size()) continue;
     least = slips;
     nearest = name;

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/console.hpp"
+#include "cli/signals.hpp"
 
 namespace splatkiln::cli {
 namespace {
@@ -41,12 +42,16 @@ int run(const Command& command, Console& console) {
 
 int main(int argc, char** argv) {
   using namespace splatkiln::cli;
+  prepare_process();
   std::optional<Console> console;
   try {
     Command command = parse_arguments({argv + 1, argv + argc});
     if (const char* simd = std::getenv("SPLATKILN_SIMD")) command.job.simd = simd;
     console.emplace(stderr, style_of_stderr(command));
     return run(command, *console);
+  } catch (const std::bad_alloc&) {
+    std::fputs("error: there is not enough memory; allow the job more\n", stderr);
+    return EXIT_FAILURE;
   } catch (const std::exception& error) {
     (console ? *console : console.emplace(stderr, Console::Style{})).fail(error.what());
     return EXIT_FAILURE;

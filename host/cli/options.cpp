@@ -30,7 +30,7 @@ std::vector<OptionGroup> file_options() {
        kConvert | kPreview | kDemo,
        0,
        kPublish | kBatch,
-       {{"o,output", "FILE", "an output; repeat it to get several from one read",
+       {{"o,output", "FILE", "an output; a conversion can write several from one read",
          [](Command& c, const Value& v) {
            c.job.outputs.push_back(v.text);
            c.follows_output = true;

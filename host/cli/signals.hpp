@@ -1,11 +1,14 @@
+// What the process leaves behind if it cannot end in the usual way.
 #pragma once
-
-#include <functional>
 
 namespace splatkiln::cli {
 
-// Makes Ctrl-C, SIGTERM and the like remove unfinished outputs before they end the process.
-// Call it before any other thread starts. `also` then removes whatever else must go.
-void clean_up_on_signals(std::function<void()> also = [] {});
+// Comes first in main. No file can then take the place of a closed standard stream, and an
+// exception that nothing can catch ends the process as an error does.
+void prepare_process();
+
+// From now on, a signal that ends the process first removes its temporary files. Call it before any
+// other thread starts.
+void clean_up_on_signals();
 
 }  // namespace splatkiln::cli

@@ -106,8 +106,8 @@ int run_query(const Command& command, Console& console) {
 }
 
 int run_bench(const Command& command, Console& console) {
+  clean_up_on_signals();
   const ScratchFolder scratch;
-  clean_up_on_signals([path = scratch.path()] { ScratchFolder::remove(path); });
   OutputSet outputs(command.job.overwrite);
   Sink* chart = command.bench.sweeps ? &outputs.add(command.chart_path) : nullptr;
   const bench::Results results = bench::run(command.job, command.bench, scratch.path(), console);
@@ -129,7 +129,7 @@ std::vector<Subcommand> declare_subcommands() {
        {"[OPTIONS] INPUT [ACTIONS] [INPUT [ACTIONS]]... OUTPUT [ACTIONS]",
         "[OPTIONS] INPUT [ACTIONS]... -o OUTPUT [-o OUTPUT]... [ACTIONS]", "SUBCOMMAND ..."},
        "Several inputs are merged. A .voxel.json, alone, is an input for the steps on voxels. "
-       "Defaults are in brackets.",
+       "Defaults are in brackets; the steps on voxels are off unless they are named.",
        {"scene.ply scene.compressed.ply",
         "scene.ply -r -90,0,0 -o scene.compressed.ply -o scene.voxel.json",
         "publish scene.ply site/", "batch 'scenes/*.ply' --out done/"},
@@ -156,7 +156,8 @@ std::vector<Subcommand> declare_subcommands() {
        "batch",
        "Converts or publishes many scenes, and on a rerun does only what is left.",
        {"batch MANIFEST|GLOB... --out DIR [OPTIONS] [ACTIONS]", "batch --summary DIR [--json]"},
-       "It prints a line of JSON for each scene, and exits with 2 if some failed. A manifest "
+       "It prints a line of JSON for each scene, and exits with 2 if some failed. Scenes that are "
+       "done are skipped, even with -w. A manifest "
        "(.jsonl) has a line for each scene, such as "
        R"({"input":"hall.ply","name":"hall","flags":["-r","-90,0,0"]}.)",
        {"batch 'scenes/*.ply' --out done/",

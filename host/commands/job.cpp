@@ -15,9 +15,8 @@ namespace splatkiln {
 namespace {
 
 std::string name_of(const Job& job) {
-  std::string names = job.demo ? "the demo scene" : "";
-  for (const InputPath& input : job.inputs) names += (names.empty() ? "" : ", ") + input.path;
-  return names;
+  if (job.inputs.empty()) return job.demo ? "the demo scene" : "";
+  return names_text(job.inputs, [](const InputPath& input) { return input.path; });
 }
 
 // Before the outputs are opened, so that a bad input is named first.
@@ -109,8 +108,10 @@ Differences compare_inputs(const Job& job, Context& context) {
                 "name two scenes, or two .voxel.json files");
   }
   if (!is_voxel_header(a.path)) {
-    const Source both = source_of(job, context);
-    return compare({{both.inputs[0]}, {}, job.seed}, {{both.inputs[1]}, {}, job.seed}, context);
+    Source first = source_of(job, context);
+    Source second{{std::move(first.inputs[1])}, {}, job.seed};
+    first.inputs.pop_back();
+    return compare(std::move(first), std::move(second), context);
   }
   if (!a.actions.empty() || !b.actions.empty())
     throw Error(code::kBadUsage, name_of(job), "voxels take no action",
@@ -143,6 +144,7 @@ void run_operation(const Job& job, Context& context) {
   const auto print = [&](const auto& found) {
     context.listener.print(job.prints_json ? found.json : found.text);
   };
+  std::ranges::for_each(job.warnings, context.warn);
   switch (job.kind) {
     case Job::Kind::kConvert: return run_convert(job, context);
     case Job::Kind::kPublish: return run_publish(job, context);

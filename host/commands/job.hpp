@@ -15,8 +15,9 @@ struct Job : RunOptions, OutputOptions {
   std::optional<DemoOptions> demo;  // in place of inputs
   int level = 0;                    // of streamed inputs; -1 is the coarsest
   Actions actions;                  // on the merged scene
-  std::vector<std::string>
-      outputs;  // each one's suffix picks its format; "null" is none; or a folder
+  // Each one's suffix picks its format, and "null" is none. For publish, a folder.
+  std::vector<std::string> outputs;
+  std::vector<Diagnostic> warnings;  // about the command line itself
   bool overwrite = false;
   int threads = 0;  // 0 for all cores
 

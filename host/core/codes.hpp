@@ -8,6 +8,8 @@ namespace splatkiln {
 
 struct Code {
   std::string_view name;  // a literal, so a zero byte follows it
+  // Its warnings differ only in their figures, so the first can stand for the others.
+  bool has_one_cause = false;
 
   bool operator==(const Code&) const = default;
 };
@@ -33,16 +35,18 @@ inline constexpr Code kCancelled{"cancelled"};
 inline constexpr Code kInternalError{"internal_error"};
 
 // Warnings. Under --strict they are errors with the same code.
-inline constexpr Code kBrokenSplats{"broken_splats"};
+inline constexpr Code kBrokenSplats{"broken_splats", /*has_one_cause=*/true};
 inline constexpr Code kInputFlaw{"input_flaw"};
+inline constexpr Code kOtherDialect{"other_dialect"};
 inline constexpr Code kShDegreeCut{"sh_degree_cut"};
 inline constexpr Code kEmptyInput{"empty_input"};
 inline constexpr Code kRenderModesDiffer{"render_modes_differ"};
 inline constexpr Code kOptionIgnored{"option_ignored"};
+inline constexpr Code kOldOption{"old_option"};
 inline constexpr Code kGpuNotUsed{"gpu_not_used"};
-inline constexpr Code kFarFromOrigin{"far_from_origin"};
-inline constexpr Code kCoarseChunks{"coarse_chunks"};
-inline constexpr Code kShClipped{"sh_clipped"};
+inline constexpr Code kFarFromOrigin{"far_from_origin", /*has_one_cause=*/true};
+inline constexpr Code kCoarseChunks{"coarse_chunks", /*has_one_cause=*/true};
+inline constexpr Code kShClipped{"sh_clipped", /*has_one_cause=*/true};
 inline constexpr Code kNoSolidVoxels{"no_solid_voxels"};
 inline constexpr Code kAlreadyFilled{"already_filled"};
 inline constexpr Code kStaleFile{"stale_file"};
@@ -51,7 +55,7 @@ inline constexpr Code kSeedMoved{"seed_moved"};
 inline constexpr Code kSeedFilled{"seed_filled"};
 inline constexpr Code kCarveLeaks{"carve_leaks"};
 inline constexpr Code kSmallSpace{"small_space"};
-inline constexpr Code kFloorCutOff{"floor_cut_off"};
+inline constexpr Code kFloorCutOff{"floor_cut_off", /*has_one_cause=*/true};
 inline constexpr Code kWallsNotSealed{"walls_not_sealed"};
 inline constexpr Code kNotUpright{"not_upright"};
 inline constexpr Code kOddScale{"odd_scale"};

@@ -25,6 +25,10 @@ Phrase Diagnostic::message() const {
   return {joined(cause.command, remedy.command), joined(cause.library, remedy.library)};
 }
 
+bool Diagnostic::is_like(const Diagnostic& other) const {
+  return code == other.code && (code.has_one_cause || cause.command == other.cause.command);
+}
+
 std::vector<std::string> Diagnostic::each_message() const {
   std::vector<std::string> messages{Diagnostic{code, subject, cause, remedy}.message().command};
   for (const Diagnostic& repeat : repeats) messages.push_back(repeat.message().command);
@@ -33,8 +37,10 @@ std::vector<std::string> Diagnostic::each_message() const {
 
 void fold_into(std::vector<Diagnostic>& warnings, const Diagnostic& warning) {
   const auto first = std::find_if(warnings.begin(), warnings.end(),
-                                  [&](const Diagnostic& one) { return one.code == warning.code; });
-  (first == warnings.end() ? warnings : first->repeats).push_back(warning);
+                                  std::bind_front(&Diagnostic::is_like, &warning));
+  if (first == warnings.end()) return warnings.push_back(warning);
+  first->repeats.push_back({warning.code, warning.subject, warning.cause, warning.remedy});
+  first->repeats.insert(first->repeats.end(), warning.repeats.begin(), warning.repeats.end());
 }
 
 }  // namespace splatkiln

@@ -31,17 +31,19 @@ struct Diagnostic {
   std::string subject;  // the file or argument, if there is one
   Phrase cause;
   Phrase remedy = {};                    // empty if there is none, or if the cause ends with it
-  std::vector<Diagnostic> repeats = {};  // later warnings with the same code
+  std::vector<Diagnostic> repeats = {};  // later warnings that are like it
 
   // "subject: cause; remedy", and a count of the repeats.
   [[nodiscard]] Phrase message() const;
+  // Whether it says the same, about another file or with other figures.
+  [[nodiscard]] bool is_like(const Diagnostic& other) const;
   // The command's wording of this one and of each repeat.
   [[nodiscard]] std::vector<std::string> each_message() const;
 };
 
 using Warn = std::function<void(const Diagnostic&)>;
 
-// Adds a warning to the list, or to the repeats of the one there that has its code.
+// Adds a warning to the list, or to the repeats of the one there that is like it.
 void fold_into(std::vector<Diagnostic>& warnings, const Diagnostic& warning);
 
 }  // namespace splatkiln

@@ -11,7 +11,7 @@ namespace splatkiln {
 // The cores that this process may run on, within its control group's CPU quota.
 int available_threads();
 
-// Runs `work` with exactly `threads` threads serving the loops below.
+// Runs `work` with `threads` threads serving the loops below, or as many as threads_that_fit.
 void with_threads(int threads, const std::function<void()>& work);
 
 // The same with at most so many, and without limiting the rest of the process.

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <limits>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace splatkiln {
@@ -30,6 +31,12 @@ double read_limit(const fs::path& control_file) {
   double limit = 0;
   if (std::ifstream(control_file) >> limit && limit > 0) return limit;
   return kUnlimited;
+}
+
+double limit_of(int resource) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  return limit.rlim_cur == RLIM_INFINITY ? kUnlimited : static_cast<double>(limit.rlim_cur);
 }
 
 double cores_of(double quota, double period) {
@@ -58,27 +65,42 @@ CgroupLimits cgroup_limits(const fs::path& root) {
   // Version 2 has one line, with no controllers. Version 1 mounts each line under its controllers.
   for (std::string path;
        std::getline(std::getline(std::getline(groups, number, ':'), controllers, ':'), path);) {
-    if (!controllers.empty() && controllers != "memory" && controllers != "cpu" &&
-        controllers != "cpu,cpuacct")
-      continue;
-    // A container sees its own group at the mount, whatever the path says.
-    fs::path group = root / "sys/fs/cgroup" / controllers;
-    tighten(limits, group);
-    for (const fs::path& part : fs::path(path).relative_path()) tighten(limits, group /= part);
+    const std::string list = ',' + controllers + ',';
+    const bool has_cpu = list.find(",cpu,") != std::string::npos;
+    if (!controllers.empty() && !has_cpu && list.find(",memory,") == std::string::npos) continue;
+    // The mount may spell a pair of controllers in the other order.
+    std::set<std::string> mounts{controllers};
+    if (has_cpu) mounts.insert({"cpu", "cpu,cpuacct"});
+    for (const std::string& mount : mounts) {
+      // A container sees its own group at the mount, whatever the path says.
+      fs::path group = root / "sys/fs/cgroup" / mount;
+      tighten(limits, group);
+      for (const fs::path& part : fs::path(path).relative_path()) tighten(limits, group /= part);
+    }
   }
   return limits;
 }
 
+double address_space_limit() { return std::min(limit_of(RLIMIT_AS), limit_of(RLIMIT_DATA)); }
+
+int threads_that_fit(int wanted) {
+  // A stack takes 4 or 8 MB, and a heap 64 MB.
+  constexpr double kRoomForAThread = 48e6;
+  constexpr double kRoomForAHeap = 1e9;
+  const double limit = address_space_limit();
+  if (limit == kUnlimited) return wanted;
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp(limit / kRoomForAHeap, 1.0, 1024.0)));
+  return static_cast<int>(std::clamp<double>(limit / kRoomForAThread, 1, wanted));
+}
+
 uint64_t available_memory_bytes() {
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
   // The file cache in a control group gives way, so only our own pages count against its limit.
   const double least = std::min(
       {proc_bytes("/proc/meminfo", "MemAvailable:").value_or(0x1p62) +
            proc_bytes("/proc/meminfo", "SwapFree:").value_or(0),
        cgroup_limits().memory_bytes - proc_bytes("/proc/self/status", "RssAnon:").value_or(0),
-       static_cast<double>(address_space.rlim_cur) -
-           proc_bytes("/proc/self/status", "VmSize:").value_or(0)});
+       limit_of(RLIMIT_AS) - proc_bytes("/proc/self/status", "VmSize:").value_or(0),
+       limit_of(RLIMIT_DATA) - proc_bytes("/proc/self/status", "VmData:").value_or(0)});
   // Buffers, stacks, page tables and the rounding to huge pages are in nobody's sums.
   constexpr double kUncountedBytes = 24e6;
   return static_cast<uint64_t>(std::max(least * 0.98 - kUncountedBytes, 0.0));

@@ -21,6 +21,14 @@ CgroupLimits cgroup_limits(const std::filesystem::path& root = "/");
 // address-space limit leave, less a margin.
 uint64_t available_memory_bytes();
 
+// The lower of the limits on address space and on data (ulimit -v and -d); infinite for none. Both
+// count a thread's whole stack, used or not.
+double address_space_limit();
+
+// `wanted`, or fewer if their stacks would take much of that limit. Under one, it also keeps malloc
+// from reserving a heap for each thread.
+int threads_that_fit(int wanted);
+
 // The most memory that the process has had resident, since it started or since the last reset.
 uint64_t peak_resident_bytes();
 void reset_peak_resident_bytes();

@@ -52,6 +52,17 @@ inline std::string on_one_line(std::string text) {
   return text;
 }
 
+// The names of all `things` for a message, or of the first few.
+template <class Things, class NameOf>
+std::string names_text(const Things& things, const NameOf& name_of) {
+  constexpr size_t kMostNamed = 5;
+  std::string text;
+  for (size_t i = 0; i < std::min(things.size(), kMostNamed); ++i)
+    text.append(i == 0 ? "" : ", ").append(name_of(things[i]));
+  if (things.size() > kMostNamed) text += fmt::format(" and {} more", things.size() - kMostNamed);
+  return text;
+}
+
 inline std::string size_text(uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
   if (size < 1e3) return fmt::format("{} bytes", bytes);

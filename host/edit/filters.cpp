@@ -118,7 +118,8 @@ Operands operands_of(Recipe& recipe, const ValueFilter& filter) {
   }
   throw Error(code::kNoSuchColumn, recipe.name(),
               phrase("there is no column '{}' for {}", filter.column, setting::kFilterValue),
-              "splatkiln FILE null --stats lists the scene's columns");
+              {"splatkiln FILE null --stats lists the scene's columns",
+               "name one of a PLY's columns, such as opacity or scale_0"});
 }
 
 }  // namespace

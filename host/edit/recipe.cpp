@@ -155,10 +155,7 @@ uint64_t Recipe::source_splats() const {
 }
 
 std::string Recipe::name() const {
-  std::string names;
-  for (const Part& part : parts)
-    names += (names.empty() ? "" : ", ") + part.source->description().name;
-  return names;
+  return names_text(parts, [](const Part& part) { return part.source->description().name; });
 }
 
 }  // namespace splatkiln

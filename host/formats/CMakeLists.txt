@@ -1,15 +1,15 @@
 splatkiln_add_layer(splatkiln_formats
-  file_kind.cpp format.cpp json_value.cpp loss_warnings.cpp read_limits.cpp scene_notes.cpp table.cpp
-  viewer_settings.cpp
-  gltf/glb_source.cpp gltf/glb_writer.cpp
+  dialects.cpp file_kind.cpp format.cpp json_value.cpp loss_warnings.cpp placement.cpp
+  read_limits.cpp scene_notes.cpp table.cpp viewer_settings.cpp
+  gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_writer.cpp gltf/primitive.cpp gltf/scene_graph.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
   ply/ply_writer.cpp
   sog/sog_image.cpp sog/sog_part.cpp sog/sog_source.cpp sog/sog_store.cpp
   splat/dot_splat_source.cpp splat/dot_splat_writer.cpp splat/ksplat_source.cpp
-  spz/spz_source.cpp
+  spz/spz_source.cpp spz/unzipped.cpp
   voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
-target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_io
+target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_edit splatkiln_io
                       PRIVATE PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
 target_compile_definitions(splatkiln_formats PRIVATE LIBZIP_SONAME="${libzip_soname}")

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -9,6 +10,26 @@
 #include "formats/read_limits.hpp"
 
 namespace splatkiln {
+
+namespace {
+
+std::string slip_in(std::string_view text, const nlohmann::json::parse_error& error) {
+  const std::string_view before = text.substr(0, error.byte - 1);
+  const size_t line_start = before.rfind('\n') + 1;
+  return fmt::format(
+      "its JSON is truncated or invalid at line {}, column {} ({}); correct that (JSON has no "
+      "comments, and no comma before a closing bracket), or copy or export it again",
+      1 + std::ranges::count(before, '\n'), 1 + before.size() - line_start,
+      cause_of_json_error(error));
+}
+
+}  // namespace
+
+std::string cause_of_json_error(const std::exception& error) {
+  std::string_view cause = error.what();
+  cause = cause.substr(0, cause.find(';'));
+  return std::string(cause.substr(cause.find(" - ") + 3));
+}
 
 struct JsonValue::Document {
   std::string file;
@@ -25,14 +46,19 @@ JsonValue::JsonValue(std::shared_ptr<const Document> document, const nlohmann::j
 
 JsonValue JsonValue::parse(std::string_view text, const std::string& file,
                            std::string_view expected) {
-  const auto document =
-      std::make_shared<Document>(Document{file, nlohmann::json::parse(text, nullptr, false)});
+  check_json_limits(file, text);
+  const auto document = std::make_shared<Document>(Document{file, {}});
+  std::string problem = "its JSON is no object; copy or export it again";
+  try {
+    document->root = nlohmann::json::parse(text);
+  } catch (const nlohmann::json::parse_error& error) {
+    problem = slip_in(text, error);
+  } catch (const nlohmann::json::out_of_range&) {
+    problem = "its JSON has a number that is too large; correct it, or export the scene again";
+  }
   if (!document->root.is_object()) {
     refuse_known_content(file, text, expected);
-    refuse_file(
-        file,
-        fmt::format("this is not {}: its JSON is truncated or invalid; copy or export it again",
-                    expected));
+    refuse_file(file, fmt::format("this is not {}: {}", expected, problem));
   }
   return {document, document->root, ""};
 }

@@ -11,6 +11,9 @@
 
 namespace splatkiln {
 
+// Of the parser's message, only the cause: the rest has raw bytes.
+std::string cause_of_json_error(const std::exception& error);
+
 class JsonValue {
  public:
   // `expected` says what the file should be, as for refuse_content.

@@ -5,20 +5,44 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/error.hpp"
 #include "core/portable.hpp"
 
 namespace splatkiln {
 
-InputFile::InputFile(std::string path)
-    // Without O_NONBLOCK, opening a pipe would wait for a writer.
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  struct stat status {};
-  if (!descriptor_.is_open() || fstat(descriptor_.get(), &status) != 0) {
-    refuse(fmt::format("cannot open it: {}; check the path and its permissions", error_text()),
-           code::kCannotRead);
+namespace {
+
+std::atomic<size_t> open_inputs = 0;
+
+struct CountedDescriptor : FileDescriptor {
+  explicit CountedDescriptor(FileDescriptor descriptor) : FileDescriptor(std::move(descriptor)) {
+    ++open_inputs;
   }
+  CountedDescriptor(const CountedDescriptor&) = delete;
+  CountedDescriptor& operator=(const CountedDescriptor&) = delete;
+  ~CountedDescriptor() { --open_inputs; }
+};
+
+}  // namespace
+
+FileDescriptor InputFile::open_file(struct stat& status) const {
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  FileDescriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.is_open() && fstat(file.get(), &status) == 0) return file;
+  const int error = errno;
+  refuse(fmt::format("cannot open it: {}; {}", error_text(error),
+                     remedy_for(error, "check the path and its permissions")),
+         code::kCannotRead);
+}
+
+InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  struct stat status {};
+  FileDescriptor file = open_file(status);
+  identity_ = {status.st_dev, status.st_ino};
+  if (open_inputs < most_open_files() / 8)
+    kept_ = std::make_shared<CountedDescriptor>(std::move(file));
   if (S_ISDIR(status.st_mode))
     refuse("this is a folder; name the scene file inside it, such as a meta.json or lod-meta.json");
   if (!S_ISREG(status.st_mode))
@@ -27,9 +51,16 @@ InputFile::InputFile(std::string path)
 }
 
 void InputFile::read(uint64_t offset, size_t bytes, void* destination) const {
+  struct stat status {};
+  const FileDescriptor again = kept_ ? FileDescriptor() : open_file(status);
+  if (!kept_ && identity_ != std::pair(status.st_dev, status.st_ino)) {
+    refuse("the file was replaced while it was read; run again once nothing is writing it",
+           code::kInputChanged);
+  }
+  const int descriptor = (kept_ ? *kept_ : again).get();
   for (size_t done = 0; done < bytes;) {
-    const ssize_t got = pread(descriptor_.get(), static_cast<char*>(destination) + done,
-                              bytes - done, static_cast<off_t>(offset + done));
+    const ssize_t got = pread(descriptor, static_cast<char*>(destination) + done, bytes - done,
+                              static_cast<off_t>(offset + done));
     if (got > 0) {
       done += static_cast<size_t>(got);
     } else if (got == 0) {

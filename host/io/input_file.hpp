@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +22,10 @@ class InputFile {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] uint64_t size() const { return size_; }
 
+  // A merge may have more inputs than the process may keep open. The later ones are opened again
+  // for each read.
+  [[nodiscard]] bool stays_open() const { return kept_ != nullptr; }
+
   // Reads exactly `bytes`.
   void read(uint64_t offset, size_t bytes, void* destination) const;
 
@@ -35,8 +42,11 @@ class InputFile {
   [[noreturn]] void refuse(std::string_view reason, Code code = code::kBadInput) const;
 
  private:
+  FileDescriptor open_file(struct stat& status) const;
+
   std::string path_;
-  FileDescriptor descriptor_;
+  std::shared_ptr<const FileDescriptor> kept_;
+  std::pair<dev_t, ino_t> identity_;
   uint64_t size_ = 0;
 };
 

@@ -55,8 +55,8 @@ void OutputFile::refuse(const std::string& reason, Code code) const {
 }
 
 void OutputFile::refuse_write() const {
-  refuse(
-      fmt::format("cannot write it: {}; free some space, or write to another disk", error_text()));
+  const int error = errno;
+  refuse(fmt::format("cannot write it: {}; {}", error_text(error), remedy_for_writing(error)));
 }
 
 // A killed run's lock died with it, so a temporary file that can be locked is nobody's.
@@ -81,10 +81,9 @@ void OutputFile::create_temporary() {
         fmt::format("{}{:08x}{:08x}", temporary_prefix(target_), random(), random());
     descriptor_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!descriptor_.is_open()) {
-      refuse(
-          fmt::format("cannot create a file in its folder: {}; choose a folder that you can "
-                      "write to",
-                      error_text()));
+      const int error = errno;
+      refuse(fmt::format("cannot create a file in its folder: {}; {}", error_text(error),
+                         remedy_for(error, "choose a folder that you can write to")));
     }
     temporary_ = path;
     flock(descriptor_.get(), LOCK_EX);

@@ -14,6 +14,7 @@ class OutputFile : public Sink {
  public:
   void reserve(uint64_t bytes) override;
   void close() override;
+  [[nodiscard]] std::string pending_path() const override { return temporary_; }
 
   // Removes the temporary files that killed runs left for `target`, a path without links.
   static void remove_leftovers(const std::filesystem::path& target);

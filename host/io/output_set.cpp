@@ -169,13 +169,11 @@ void OutputSet::replace_targets() {
 
   size_t replaced = 0;
   const auto undo_and_refuse = [&](const OutputFile& failed) {
-    const std::string cause = error_text();
+    const int error = errno;
     for (size_t i = replaced; i-- > 0;) unlink(order[i]->target_.c_str());
     for (const OutputFile* file : order) rename(file->backup().c_str(), file->target_.c_str());
-    failed.refuse(
-        fmt::format("cannot give the finished file its name: {}; check the folder's "
-                    "permissions and free space",
-                    cause));
+    failed.refuse(fmt::format("cannot give the finished file its name: {}; {}", error_text(error),
+                              remedy_for_writing(error)));
   };
   // Old files get a second name to return from. Without hard links, one must be moved there.
   for (auto place = order.rbegin(); place != order.rend(); ++place) {

@@ -37,6 +37,8 @@ class Sink {
   }
   // Waits until the disk has it all, and frees a part's descriptor. No write may follow.
   virtual void close() {}
+  // Where its bytes can be read until the commit; empty if they are not on a disk.
+  [[nodiscard]] virtual std::string pending_path() const { return {}; }
 
  private:
   virtual void store(uint64_t offset, std::span<const std::byte> bytes) = 0;

@@ -3,11 +3,27 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <mutex>
+#include <set>
 
 #include "core/error.hpp"
 #include "io/file_descriptor.hpp"
 
 namespace splatkiln {
+namespace {
+
+struct LiveFolders {
+  std::mutex mutex;
+  std::set<std::filesystem::path> paths;
+};
+
+LiveFolders& live_folders() {
+  // Never destroyed: a signal may arrive while the process exits.
+  static auto* const live = new LiveFolders;
+  return *live;
+}
+
+}  // namespace
 
 ScratchFolder::ScratchFolder() {
   const char* parent = std::getenv("TMPDIR");
@@ -17,12 +33,21 @@ ScratchFolder::ScratchFolder() {
     throw Error(code::kCannotWrite, parent, "cannot create a folder there: " + error_text(),
                 "set TMPDIR to one that you can write to");
   }
-  path_ = name;
+  const std::lock_guard lock(live_folders().mutex);
+  live_folders().paths.insert(path_ = name);
 }
 
-void ScratchFolder::remove(const std::filesystem::path& path) noexcept {
+ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
+  std::filesystem::remove_all(path_, ignored);
+  const std::lock_guard lock(live_folders().mutex);
+  live_folders().paths.erase(path_);
+}
+
+void ScratchFolder::remove_all() {
+  live_folders().mutex.lock();
+  std::error_code ignored;
+  for (const auto& path : live_folders().paths) std::filesystem::remove_all(path, ignored);
 }
 
 }  // namespace splatkiln

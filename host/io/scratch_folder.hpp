@@ -10,11 +10,12 @@ class ScratchFolder {
   ScratchFolder();
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() { remove(path_); }
+  ~ScratchFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  static void remove(const std::filesystem::path& path) noexcept;
+  // For a process that is about to die of a signal.
+  static void remove_all();
 
  private:
   std::filesystem::path path_;

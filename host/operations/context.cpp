@@ -95,9 +95,9 @@ void Context::hold_warning(const Diagnostic& warning) {
   if (options.strict)
     throw Error(warning.code, "",
                 warning.message() + " (an error under --strict: nothing was written)");
-  const auto has_its_code = [&](const Diagnostic& one) { return one.code == warning.code; };
-  const bool was_told = std::ranges::any_of(report.diagnostics, has_its_code) &&
-                        std::ranges::none_of(new_warnings_, has_its_code);
+  const auto is_like_it = std::bind_front(&Diagnostic::is_like, &warning);
+  const bool was_told = std::ranges::any_of(report.diagnostics, is_like_it) &&
+                        std::ranges::none_of(new_warnings_, is_like_it);
   fold_into(was_told ? repeated_warnings_ : new_warnings_, warning);
   fold_into(report.diagnostics, warning);
   report.warnings.push_back(warning.message().command);

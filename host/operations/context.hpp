@@ -80,8 +80,8 @@ class Context final : public Progress {
 
   std::optional<Device> device_;
   Sink* report_file_ = nullptr;
-  // A warning waits for the next stage, so that its repeats can join it. If its code has been told
-  // before, it waits for the end.
+  // A warning waits for the next stage, so that its repeats can join it. If one like it has been
+  // told before, it waits for the end.
   std::vector<Diagnostic> new_warnings_;
   std::vector<Diagnostic> repeated_warnings_;
   std::optional<Stage> stage_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "formats/loss_warnings.hpp"
+#include "formats/voxel/voxel_names.hpp"
+#include "formats/voxel/voxel_writer.hpp"
 
 namespace splatkiln {
 namespace {
@@ -27,6 +29,7 @@ OutputFiles::OutputFiles(std::span<const std::string> names, const CollisionOpti
   for (const std::string& name : names) {
     const Format* format = formats.emplace_back(&output_format_of(name));
     if (format->needs == Needs::kVoxels) {
+      if (outputs.has_older(name) || outputs.has_older(companion_of(name))) check_voxel_links(name);
       voxels.emplace_back(name, options, outputs);
     } else {
       scenes_.push_back({format, &outputs.add(name, format->role)});

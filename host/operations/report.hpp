@@ -51,7 +51,7 @@ struct Report {
   std::optional<WalkCheck> walk;
   std::vector<Output> outputs;
   std::vector<std::string> warnings;    // each, in the command's wording
-  std::vector<Diagnostic> diagnostics;  // the same, folded by code
+  std::vector<Diagnostic> diagnostics;  // the same, with repeats folded
   std::optional<Code> error;            // of a job that failed, but still writes its report
   std::array<std::optional<double>, kStageNames.size()> stage_seconds;  // of those that ran
   std::array<std::optional<GpuUse>, kStageNames.size()> gpu_use;        // of those that a GPU ran

@@ -85,7 +85,12 @@ void SceneEditor::apply(const Actions& actions, Recipe& recipe) {
 
 void SceneEditor::apply(const Transform& transform, Recipe& recipe) {
   recipe.to_world = transform.after(recipe.to_world);
-  if (transform.rotates()) recipe.history.has_own_chunks = false;
+  if (!transform.rotates()) return;
+  recipe.history.has_own_chunks = false;
+  // Brush and nerfstudio write this comment, and some viewers obey it.
+  std::erase_if(recipe.info.comments, [](const std::string& comment) {
+    return lower_case(comment).find("vertical axis") != std::string::npos;
+  });
 }
 
 void SceneEditor::apply(const BrokenFilter& filter, Recipe& recipe) {

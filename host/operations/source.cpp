@@ -36,9 +36,9 @@ Recipe merge(std::vector<Recipe> recipes, Context& context) {
 }  // namespace
 
 std::string Source::name() const {
-  std::string names = on_gpu ? kArraysName : "";
-  for (const Input& input : inputs) names += (names.empty() ? "" : ", ") + input.recipe.name();
-  return names;
+  return on_gpu && inputs.empty()
+             ? kArraysName
+             : names_text(inputs, [](const Input& input) { return input.recipe.name(); });
 }
 
 Actions Source::all_actions() const {

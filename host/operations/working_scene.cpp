@@ -114,6 +114,8 @@ void WorkingScene::load(Recipe recipe, bool uploads) {
 
 void WorkingScene::refuse_if_empty() const {
   if (loaded_.scene.view().size() > 0) return;
+  if (history.splats_read == 0)
+    throw Error(code::kEmptyScene, name, "the file holds no splats", "export the scene again");
   if (total_of(history.dropped) == history.splats_read) {
     throw Error(code::kEmptyScene, name,
                 fmt::format("no splat is usable: all {} are broken ({})", history.splats_read,

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/encodings.hpp"
+#include "core/quantize.hpp"
 #include "formats/ply/ply_names.hpp"
 #include "formats/ply/ply_source.hpp"
 
@@ -28,30 +29,30 @@ ExtraColumn::Type extra_type(PlyType type) {
 
 class PlainPlySource : public PlySource {
  public:
-  PlainPlySource(InputFile file, PlyHeader header) : PlySource(std::move(file), std::move(header)) {
+  PlainPlySource(InputFile file, PlyHeader header, Recognized dialects,
+                 const std::vector<Diagnostic>& warnings)
+      : PlySource(std::move(file), std::move(header)) {
+    std::ranges::copy(warnings, std::back_inserter(description_.warnings));
+    if (dialects.has(Dialect::kFilter3d)) filter_ = vertex_.find(kFilter3dColumn);
     find_splat_columns();
     harmonics_ = find_harmonics(vertex_);
     for (const PlyProperty& column : vertex_.properties) {
-      if (!is_extra_name(column.name) ||
+      if (!is_extra_name(column.name) || &column == filter_ ||
           std::find(columns_.begin(), columns_.end(), &column) != columns_.end())
         continue;
       extras_.push_back(&column);
       description_.info.extra_columns.push_back({column.name, extra_type(column.type)});
     }
+    recognize({.ply_sample = sample(), .has_half_floats = dialects.has(Dialect::kHalfFloats)},
+              description_.name, description_.warnings);
   }
 
   void read(Batch& batch) const override {
-    const std::byte* rows =
-        body_.read_rows(vertex_, batch.first, batch.splats.size(), batch.file_buffer);
-    if (std::all_of(columns_.begin(), columns_.end(), is_native_float)) {
-      copy_splats(rows, batch.splats);
-    } else {
-      convert_splats(rows, batch.splats);
-    }
-
+    const std::byte* rows = read_splats(batch.first, batch.splats, batch.file_buffer);
     const size_t count = batch.splats.size();
     if (has_plain_colours_) turn_colours_into_f_dc(batch.splats);
     if (description_.info.has_linear_opacity) turn_opacities_into_logits(batch);
+    if (filter_ != nullptr) apply_filter(rows, batch);
     if (description_.info.has_exact_positions) keep_positions(rows, batch);
     if (harmonics_lie_in_order()) {
       batch.sh = {&batch.file_buffer[harmonics_[0]->offset / sizeof(float)],
@@ -64,6 +65,59 @@ class PlainPlySource : public PlySource {
   }
 
  private:
+  // With the numbers that the columns hold. Returns the rows.
+  const std::byte* read_splats(uint64_t first, std::span<Splat> splats,
+                               std::vector<float>& buffer) const {
+    const std::byte* rows = body_.read_rows(vertex_, first, splats.size(), buffer);
+    if (std::all_of(columns_.begin(), columns_.end(), is_native_float)) {
+      copy_splats(rows, splats);
+    } else {
+      convert_splats(rows, splats);
+    }
+    return rows;
+  }
+
+  // From three places, since files are often sorted.
+  [[nodiscard]] std::vector<Splat> sample() const {
+    constexpr uint64_t kRows = 64;
+    const uint64_t step = ceil_div(ceil_div(vertex_.count, 3), kChunkSplats) * kChunkSplats;
+    std::vector<Splat> splats;
+    std::vector<float> buffer;
+    for (uint64_t first = 0; first < vertex_.count; first += step) {
+      const size_t count = std::min(kRows, vertex_.count - first);
+      splats.resize(splats.size() + count);
+      read_splats(first, std::span(splats).last(count), buffer);
+    }
+    for (Splat& splat : splats) {
+      if (has_plain_colours_) splat.f_dc = {};
+      if (description_.info.has_linear_opacity)
+        splat.opacity_logit = logit_of_opacity(splat.opacity_logit);
+    }
+    return splats;
+  }
+
+  // Mip-Splatting's 3D filter widens a splat, and fades it so that its integral stays the same.
+  void apply_filter(const std::byte* rows, Batch& batch) const {
+    const size_t axes = columns_[kThicknessColumn] == nullptr ? 2 : 3;
+    for (size_t i = 0; i < batch.splats.size(); ++i, rows += vertex_.row_bytes) {
+      const double width = filter_->value_in(rows);
+      if (width == 0) continue;
+      Splat& splat = batch.splats[i];
+      double opacity =
+          batch.opacities.empty() ? opacity_of_logit(splat.opacity_logit) : batch.opacities[i];
+      for (size_t axis = 0; axis < axes; ++axis) {
+        const double sigma = portable_exp(splat.log_scale[axis]);
+        const double widened = std::sqrt(sigma * sigma + width * width);
+        // A broken scale stays broken.
+        if (splat.log_scale[axis] < 200)
+          splat.log_scale[axis] = static_cast<float>(log_of(widened));
+        opacity *= sigma / widened;
+      }
+      splat.opacity_logit = logit_of_opacity(static_cast<float>(opacity));
+      if (!batch.opacities.empty()) batch.opacities[i] = static_cast<float>(opacity);
+    }
+  }
+
   void find_splat_columns() {
     SceneInfo& info = description_.info;
     std::array<std::string_view, kSplatFloats> names = kSplatColumns;
@@ -80,7 +134,13 @@ class PlainPlySource : public PlySource {
                   names.begin() + kFirstColourColumn);
     for (size_t i = 0; i < kSplatFloats; ++i) {
       columns_[i] = i == kThicknessColumn ? vertex_.find(names[i]) : &property(vertex_, names[i]);
-      if (i < 3 && columns_[i]->type != PlyType::kFloat) info.has_exact_positions = true;
+      if (i < 3 && columns_[i]->type != PlyType::kFloat &&
+          columns_[i]->meaning != PlyMeaning::kHalf)
+        info.has_exact_positions = true;
+    }
+    if (columns_[kOpacityColumn]->meaning == PlyMeaning::kByteFraction) {
+      info.has_linear_opacity = true;
+      info.opacity_may_exceed_one = false;
     }
     if (columns_[kThicknessColumn] == nullptr) info.mode = RenderMode::k2dgs;
   }
@@ -171,6 +231,7 @@ class PlainPlySource : public PlySource {
   }
 
   std::array<const PlyProperty*, kSplatFloats> columns_{};
+  const PlyProperty* filter_ = nullptr;
   bool has_plain_colours_ = false;  // red, green and blue in place of f_dc
   std::vector<const PlyProperty*> harmonics_;
   std::vector<const PlyProperty*> extras_;
@@ -178,8 +239,9 @@ class PlainPlySource : public PlySource {
 
 }  // namespace
 
-std::unique_ptr<SplatSource> open_plain_ply(InputFile file, PlyHeader header) {
-  return std::make_unique<PlainPlySource>(std::move(file), std::move(header));
+std::unique_ptr<SplatSource> open_plain_ply(InputFile file, PlyHeader header, Recognized dialects,
+                                            const std::vector<Diagnostic>& warnings) {
+  return std::make_unique<PlainPlySource>(std::move(file), std::move(header), dialects, warnings);
 }
 
 }  // namespace splatkiln

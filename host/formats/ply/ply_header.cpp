@@ -10,6 +10,7 @@
 
 #include "core/portable.hpp"
 #include "core/text.hpp"
+#include "formats/byte_values.hpp"
 #include "formats/file_kind.hpp"
 
 namespace splatkiln {
@@ -215,6 +216,9 @@ size_t size_of(PlyType type) { return kTypeNames[static_cast<size_t>(type)].byte
 
 double PlyProperty::value_in(const std::byte* row) const {
   const std::byte* place = row + offset;
+  if (meaning == PlyMeaning::kHalf)
+    return float_of_half(static_cast<uint16_t>(load<uint16_t>(place, big_endian)));
+  if (meaning == PlyMeaning::kByteFraction) return load<uint8_t>(place, big_endian) / 255;
   switch (type) {
     case PlyType::kInt8: return load<int8_t>(place, big_endian);
     case PlyType::kUint8: return load<uint8_t>(place, big_endian);

@@ -11,6 +11,9 @@ namespace splatkiln {
 
 enum class PlyType { kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kFloat, kDouble };
 
+// What a column's numbers stand for. formats/dialects.cpp finds that out.
+enum class PlyMeaning { kNumber, kHalf, kByteFraction };
+
 size_t size_of(PlyType type);
 
 struct PlyProperty {
@@ -18,6 +21,7 @@ struct PlyProperty {
   PlyType type = PlyType::kFloat;
   size_t offset = 0;  // in a row of the element's scalars
   bool big_endian = false;
+  PlyMeaning meaning = PlyMeaning::kNumber;
 
   // Every PLY type is exact in a double.
   [[nodiscard]] double value_in(const std::byte* row) const;

@@ -10,16 +10,6 @@
 namespace splatkiln {
 namespace {
 
-// CloudCompare puts this before the names of all columns that it doesn't know.
-void strip_scalar_prefixes(PlyElement& vertex) {
-  constexpr std::string_view kPrefix = "scalar_";
-  for (PlyProperty& column : vertex.properties) {
-    if (!column.name.starts_with(kPrefix)) continue;
-    const std::string name = column.name.substr(kPrefix.size());
-    if (!name.empty() && !is_extra_name(name) && vertex.find(name) == nullptr) column.name = name;
-  }
-}
-
 void refuse_other_geometry(const InputFile& file, const PlyHeader& header) {
   const PlyElement& vertex = *header.find("vertex");
   if (vertex.find("scale_0") != nullptr || vertex.find("rot_0") != nullptr) return;
@@ -35,11 +25,15 @@ void refuse_other_geometry(const InputFile& file, const PlyHeader& header) {
 std::unique_ptr<SplatSource> open_ply(const std::string& path) {
   InputFile file(path);
   PlyHeader header = read_ply_header(file);
-  for (PlyElement& element : header.elements) strip_scalar_prefixes(element);
+  std::vector<Diagnostic> warnings;
+  Recognized dialects;
+  for (PlyElement& element : header.elements) {
+    if (element.name == "vertex") dialects = recognize({.ply_columns = &element}, path, warnings);
+  }
   if (header.find("vertex")->find(kPackedColumns[0]) != nullptr)
     return open_compressed_ply(std::move(file), std::move(header));
   refuse_other_geometry(file, header);
-  return open_plain_ply(std::move(file), std::move(header));
+  return open_plain_ply(std::move(file), std::move(header), dialects, warnings);
 }
 
 PlySource::PlySource(InputFile file, PlyHeader header)

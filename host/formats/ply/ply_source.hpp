@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/scene.hpp"
+#include "formats/dialects.hpp"
 #include "formats/ply/ply_body.hpp"
 
 namespace splatkiln {
@@ -29,7 +30,8 @@ class PlySource : public SplatSource {
   const PlyElement& vertex_;
 };
 
-std::unique_ptr<SplatSource> open_plain_ply(InputFile file, PlyHeader header);
+std::unique_ptr<SplatSource> open_plain_ply(InputFile file, PlyHeader header, Recognized dialects,
+                                            const std::vector<Diagnostic>& warnings);
 std::unique_ptr<SplatSource> open_compressed_ply(InputFile file, PlyHeader header);
 
 }  // namespace splatkiln

@@ -27,6 +27,8 @@ class SogImage {
   [[noreturn]] void refuse(std::string_view reason) const;
 
  private:
+  void refuse_other_images(std::string_view bytes) const;
+
   const SogStore& store_;
   std::string name_;
   uint64_t stored_bytes_;

@@ -29,7 +29,9 @@ class FolderStore : public SogStore {
     const InputFile index(index_path);
     real_folder_ = fs::canonical(fs::absolute(index_path).parent_path());
     // Download caches keep all files elsewhere, and link to them.
-    folder_of_real_index_ = fs::canonical(index_path).parent_path();
+    std::error_code in_memory;
+    folder_of_real_index_ = fs::canonical(index_path, in_memory).parent_path();
+    if (in_memory) folder_of_real_index_ = real_folder_;
   }
 
   [[nodiscard]] std::string path_of(const std::string& name) const override {
@@ -63,15 +65,8 @@ class FolderStore : public SogStore {
 
 class ArchiveStore : public SogStore {
  public:
-  explicit ArchiveStore(const std::string& path)
-      : file_(path),
-        zip_(path),
-        archive_(zip_.open(path.c_str(), ZIP_RDONLY, nullptr), zip_.discard) {
-    if (!archive_ || file_.size() == 0) {
-      const std::string start = file_.head(kTellingBytes);
-      if (!start.starts_with("PK")) refuse_content(path, start, "a SOG file");
-      file_.refuse("the ZIP archive is truncated or damaged; copy or export it again");
-    }
+  explicit ArchiveStore(const std::string& path) : file_(path), zip_(path) {
+    const Opened opened(*this);
     // A zipped folder has its files one level down.
     zip_int64_t entry = zip_.name_locate(archive_.get(), "meta.json", 0);
     if (entry < 0) entry = only_nested_index();
@@ -83,12 +78,12 @@ class ArchiveStore : public SogStore {
   }
 
   [[nodiscard]] uint64_t stored_bytes(const std::string& name) const override {
-    const std::lock_guard lock(mutex_);
+    const Opened opened(*this);
     return status_of(name).comp_size;
   }
 
   [[nodiscard]] std::string read(const std::string& name, uint64_t bytes) const override {
-    const std::lock_guard lock(mutex_);
+    const Opened opened(*this);
     const zip_stat_t status = status_of(name);
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> entry(
         zip_.fopen_index(archive_.get(), status.index, 0), zip_.fclose);
@@ -107,6 +102,29 @@ class ArchiveStore : public SogStore {
   [[nodiscard]] std::optional<uint64_t> archive_bytes() const override { return file_.size(); }
 
  private:
+  // Lets one thread use archive_. It stays open afterwards only if the file may.
+  class Opened {
+   public:
+    explicit Opened(const ArchiveStore& store) : store_(store), lock_(store.mutex_) {
+      const InputFile& file = store.file_;
+      if (!store.archive_)
+        store.archive_.reset(store.zip_.open(file.path().c_str(), ZIP_RDONLY, nullptr));
+      if (store.archive_ && file.size() > 0) return;
+      const std::string start = file.head(kTellingBytes);
+      if (!start.starts_with("PK")) refuse_content(file.path(), start, "a SOG file");
+      file.refuse("the ZIP archive is truncated or damaged; copy or export it again");
+    }
+    Opened(const Opened&) = delete;
+    Opened& operator=(const Opened&) = delete;
+    ~Opened() {
+      if (!store_.file_.stays_open()) store_.archive_.reset();
+    }
+
+   private:
+    const ArchiveStore& store_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
   [[noreturn]] void refuse_entry(const std::string& name, std::string_view cause) const {
     refuse_file(path_of(name),
                 fmt::format("cannot unpack it: {}; copy or export the scene again", cause));
@@ -137,7 +155,7 @@ class ArchiveStore : public SogStore {
 
   InputFile file_;
   Libzip zip_;
-  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
+  mutable std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_.discard};
   mutable std::mutex mutex_;
 };
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "formats/byte_values.hpp"
+#include "formats/dialects.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/format.hpp"
 #include "formats/read_limits.hpp"
@@ -30,8 +31,9 @@ std::array<float, 4> unit_rotation(const std::array<uint8_t, 4>& bytes) {
 
 class DotSplatSource : public SplatSource {
  public:
-  explicit DotSplatSource(const std::string& path) : file_(path) {
-    refuse_unless_binary(path, file_.head(kTellingBytes), "a .splat file");
+  DotSplatSource(InputFile file, std::vector<Diagnostic> warnings) : file_(std::move(file)) {
+    const std::string& path = file_.path();
+    description_.warnings = std::move(warnings);
     if (file_.size() % sizeof(Record) != 0) {
       file_.refuse(
           fmt::format("the file is truncated, or no .splat file: its {} bytes are not a multiple "
@@ -73,8 +75,16 @@ class DotSplatSource : public SplatSource {
 
 }  // namespace
 
+std::unique_ptr<SplatSource> open_ksplat(const std::string& path);
+
 std::unique_ptr<SplatSource> open_dot_splat(const std::string& path) {
-  return std::make_unique<DotSplatSource>(path);
+  InputFile file(path);
+  const std::string start = file.head(256 * sizeof(Record));
+  refuse_unless_binary(path, start.substr(0, kTellingBytes), "a .splat file");
+  std::vector<Diagnostic> warnings;
+  if (recognize({.dot_splat_start = start}, path, warnings).has(Dialect::kKsplat))
+    return open_ksplat(path);
+  return std::make_unique<DotSplatSource>(std::move(file), std::move(warnings));
 }
 
 }  // namespace splatkiln

@@ -1,6 +1,7 @@
 // SPZ 2 to 4: an array of bytes an attribute, in one gzip stream or in a zstd stream each.
+#include "formats/spz/spz_source.hpp"
+
 #include <fmt/format.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -8,11 +9,12 @@
 
 #include "core/parallel.hpp"
 #include "formats/byte_values.hpp"
+#include "formats/dialects.hpp"
 #include "formats/file_kind.hpp"
-#include "formats/format.hpp"
+#include "formats/placement.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/scene_notes.hpp"
-#include "io/input_file.hpp"
+#include "formats/spz/unzipped.hpp"
 
 namespace splatkiln {
 namespace {
@@ -42,51 +44,17 @@ enum Attribute : size_t {
   kAttributes
 };
 
-// The file's bytes in order, gunzipped if it is a gzip file.
-class Unzipped {
- public:
-  explicit Unzipped(const InputFile& file)
-      : file_(file), stream_(gzopen(file.path().c_str(), "rbe"), gzclose) {
-    if (!stream_)
-      file.refuse(fmt::format("cannot open it: {}; check its permissions", error_text()));
-    gzbuffer(stream_.get(), 1 << 17);
-  }
-
-  // Returns how many there were.
-  size_t read_up_to(void* destination, size_t bytes) {
-    const size_t got = gzfread(destination, 1, bytes, stream_.get());
-    position_ += got;
-    check_unpacked_size(file_.path(), file_.size(), position_);
-    int error = Z_OK;
-    gzerror(stream_.get(), &error);
-    if (error == Z_BUF_ERROR) refuse_as_truncated();
-    if (error != Z_OK) file_.refuse("its gzip stream is damaged; copy or export it again");
-    return got;
-  }
-
-  void read(void* destination, size_t bytes) {
-    if (read_up_to(destination, bytes) != bytes) refuse_as_truncated();
-  }
-
-  // Or to the end, where gzip keeps its checksum.
-  void skip_to(uint64_t position) {
-    std::array<char, 4096> skipped{};
-    while (position_ < position &&
-           read_up_to(skipped.data(), std::min(skipped.size(), position - position_)) > 0) {
-    }
-  }
-
- private:
-  [[noreturn]] void refuse_as_truncated() const {
-    file_.refuse(
-        "the file is truncated: it ends before the splats that it declares; copy or export it "
-        "again");
-  }
-
-  const InputFile& file_;
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
-  uint64_t position_ = 0;
-};
+// From a coordinate system, numbered 1 to 16 as in the extension, to a PLY's: right, down, front.
+// After 1 is taken off, the bits say: x is right; up is positive; depth is positive to the front
+// (or for the last eight, to the back); z is the vertical axis.
+Affine to_ply_axes(uint32_t system) {
+  const auto has = [&](uint32_t bit) { return ((system - 1) & bit) != 0; };
+  Affine map{Matrix3{}};
+  map.linear[0][0] = has(1) ? 1 : -1;
+  map.linear[1][has(8) ? 2 : 1] = has(2) ? -1 : 1;
+  map.linear[2][has(8) ? 1 : 2] = has(4) != has(8) ? 1 : -1;
+  return map;
+}
 
 std::array<float, 4> rotation_of_three_bytes(const uint8_t* bytes) {
   return completed_rotation({bytes[0] / 127.5 - 1, bytes[1] / 127.5 - 1, bytes[2] / 127.5 - 1}, 0);
@@ -110,12 +78,15 @@ std::array<float, 4> rotation_of_word(uint32_t word) {
 
 class SpzSource : public SplatSource {
  public:
-  explicit SpzSource(const std::string& path) : file_(path) {
+  // `from_ply_axes` applies only if the file states its coordinate system.
+  SpzSource(std::shared_ptr<const InputFile> file, uint64_t offset, uint64_t bytes,
+            const Affine& from_ply_axes)
+      : shared_file_(std::move(file)), offset_(offset), from_ply_axes_(from_ply_axes) {
+    const std::string& path = description_.name = file_.path();
+    description_.file_bytes = bytes;
     read_header();
-    description_.name = path;
     description_.format = "spz";
     description_.count = header_.count;
-    description_.file_bytes = file_.size();
     description_.info.has_linear_opacity = true;
     if ((header_.flags & 1) != 0) description_.info.mode = RenderMode::kMip;
     set_sh_degree(description_, header_.sh_degree);
@@ -123,22 +94,14 @@ class SpzSource : public SplatSource {
     description_.prepared_bytes =
         header_.count * std::accumulate(widths_.begin(), widths_.end(), size_t{0});
     check_splat_count(path, header_.count);
-    check_unpacked_size(path, file_.size(), description_.prepared_bytes);
+    check_unpacked_size(path, bytes, description_.prepared_bytes);
+    dialects_ = recognize({.spz_flags = header_.flags}, path, description_.warnings);
+    // The count and the warnings depend on what follows the splats.
+    if (dialects_.has(Dialect::kSparkTree) || dialects_.has(Dialect::kSpzExtensions)) unpack();
   }
 
   void prepare() override {
-    if (!arrays_[kPositions].empty()) return;
-    for (size_t i = 0; i < kAttributes; ++i)
-      arrays_[i] = HostArray<uint8_t>(header_.count * widths_[i]);
-    Unzipped stream(file_);
-    stream.skip_to(sizeof(SpzHeader));
-    if (header_.version == 4) {
-      unpack_streams(stream);
-    } else {
-      for (HostArray<uint8_t>& array : arrays_) stream.read(array.data(), array.size());
-      refuse_more_splats(stream);
-    }
-    stream.skip_to(UINT64_MAX);
+    if (arrays_[kPositions].empty()) unpack();
   }
 
   void read(Batch& batch) const override {
@@ -147,8 +110,9 @@ class SpzSource : public SplatSource {
     batch.make_sh_rows(description_.info.sh_degree);
     batch.opacities.resize(batch.splats.size());
     for (size_t i = 0; i < batch.splats.size(); ++i) {
+      const uint64_t row = leaves_.empty() ? batch.first + i : leaves_[batch.first + i];
       const auto bytes_of = [&](Attribute attribute) {
-        return arrays_[attribute].data() + (batch.first + i) * widths_[attribute];
+        return arrays_[attribute].data() + row * widths_[attribute];
       };
       Splat& splat = batch.splats[i];
       for (size_t axis = 0; axis < 3; ++axis) {
@@ -166,18 +130,81 @@ class SpzSource : public SplatSource {
                            ? rotation_of_three_bytes(bytes_of(kRotations))
                            : rotation_of_word(load_value<uint32_t>(bytes_of(kRotations)));
       batch.set_opacity(i, opacity_.linear[*bytes_of(kAlphas)], opacity_.logit[*bytes_of(kAlphas)]);
+      if (placement_) placement_->apply(splat, batch.sh.row(i));
     }
   }
 
  private:
+  [[nodiscard]] Unzipped from_start() const { return {file_, offset_, description_.file_bytes}; }
+
+  void unpack() {
+    for (size_t i = 0; i < kAttributes; ++i)
+      arrays_[i] = HostArray<uint8_t>(header_.count * widths_[i]);
+    Unzipped stream = from_start();
+    stream.skip_to(sizeof(SpzHeader));
+    if (header_.version == 4) {
+      unpack_streams(stream);
+    } else {
+      for (HostArray<uint8_t>& array : arrays_) stream.read(array.data(), array.size());
+      if (dialects_.has(Dialect::kSparkTree)) keep_leaves(stream);
+      read_extensions(stream, UINT64_MAX);
+      refuse_more_splats(stream);
+    }
+    stream.skip_to(UINT64_MAX);
+  }
+
+  // Spark's tree holds coarse parents beside the scene's own splats, and halves every opacity.
+  void keep_leaves(Unzipped& stream) {
+    std::vector<uint16_t> children(header_.count);
+    stream.read(children.data(), children.size() * sizeof(uint16_t));
+    stream.skip_to(stream.position() + children.size() * sizeof(uint32_t));
+    for (uint32_t row = 0; row < header_.count; ++row) {
+      if (children[row] == 0) leaves_.push_back(row);
+    }
+    if (leaves_.empty())
+      file_.refuse("Spark's tree of levels of detail has no leaf; export the scene without it");
+    description_.count = leaves_.size();
+    opacity_.linear = table_of([](double byte) { return std::min(2 * byte / 255, 1.0); });
+    opacity_.logit = OpacityBytes::logits_of(opacity_.linear);
+  }
+
+  // Records of a type, a length and that many bytes, up to `end` or the end of the stream.
+  void read_extensions(Unzipped& stream, uint64_t end) {
+    constexpr uint32_t kCameraLimits = 0xadbe0002;
+    constexpr uint32_t kCoordinateSystem = 0xadbe0003;
+    std::optional<uint32_t> unknown;
+    for (std::array<uint32_t, 2> record{};
+         dialects_.has(Dialect::kSpzExtensions) && stream.position() + sizeof(record) <= end &&
+         stream.read_up_to(&record, sizeof(record)) == sizeof(record);) {
+      const auto [type, bytes] = record;
+      const uint64_t next = std::min(stream.position() + bytes, end);
+      if (type == kCoordinateSystem) {
+        uint32_t system = UINT32_MAX;
+        if (next - stream.position() == sizeof(system)) stream.read(&system, sizeof(system));
+        if (system > 16)
+          file_.refuse("it states an unknown coordinate system; export the scene again as RUB");
+        if (system > 0) placement_.emplace(from_ply_axes_.after(to_ply_axes(system)));
+      } else if (type != kCameraLimits && type != 0) {
+        unknown = type;
+      }
+      stream.skip_to(next);
+    }
+    if (!unknown) return;
+    description_.warnings.push_back(
+        {code::kOtherDialect, file_.path(),
+         fmt::format("its extension {:#010x} is unknown, and was skipped", *unknown),
+         "if the result looks wrong, export the scene without extensions"});
+  }
+
   void read_header() {
     std::string start(kTellingBytes, '\0');
-    start.resize(Unzipped(file_).read_up_to(start.data(), start.size()));
+    Unzipped stream = from_start();
+    start.resize(stream.read_up_to(start.data(), start.size()));
     if (!start.starts_with("NGSP")) {
-      if (file_.head(2) != "\x1f\x8b") refuse_content(file_.path(), start, "an SPZ file");
+      if (!stream.is_gzip()) refuse_content(file_.path(), start, "an SPZ file");
       file_.refuse("this is a gzip file, but it holds no SPZ; unpack it first");
     }
-    Unzipped(file_).read(&header_, sizeof(header_));
+    from_start().read(&header_, sizeof(header_));
     if (header_.version < 2 || header_.version > 4) {
       file_.refuse(fmt::format(
           "this is SPZ version {}, and splatkiln reads 2 to 4; export the scene as one of those",
@@ -209,11 +236,16 @@ class SpzSource : public SplatSource {
       file_.refuse(
           "its zstd streams are damaged, or disagree with its header; copy or export it again");
     };
+    if (dialects_.has(Dialect::kSparkTree))
+      file_.refuse(
+          "Spark's levels of detail are read only in SPZ 2 and 3; export the scene without them");
     uint32_t table_offset = 0;
     stream.read(&table_offset, sizeof(table_offset));
     if (table_offset < kLongHeaderBytes ||
         header_.streams != (header_.sh_degree > 0 ? kAttributes : kHarmonics))
       refuse();
+    stream.skip_to(kLongHeaderBytes);
+    read_extensions(stream, table_offset);
     stream.skip_to(table_offset);
     std::vector<StreamSizes> table(header_.streams);
     stream.read(table.data(), table.size() * sizeof(StreamSizes));
@@ -232,7 +264,13 @@ class SpzSource : public SplatSource {
     });
   }
 
-  InputFile file_;
+  std::shared_ptr<const InputFile> shared_file_;
+  const InputFile& file_ = *shared_file_;
+  uint64_t offset_;
+  Affine from_ply_axes_;
+  Recognized dialects_;
+  std::optional<Placement> placement_;
+  std::vector<uint32_t> leaves_;  // of Spark's tree
   SpzHeader header_{};
   std::array<size_t, kAttributes> widths_{};
   std::array<HostArray<uint8_t>, kAttributes> arrays_;
@@ -243,7 +281,14 @@ class SpzSource : public SplatSource {
 }  // namespace
 
 std::unique_ptr<SplatSource> open_spz(const std::string& path) {
-  return std::make_unique<SpzSource>(path);
+  const auto file = std::make_shared<InputFile>(path);
+  return std::make_unique<SpzSource>(file, 0, file->size(), Affine());
+}
+
+std::unique_ptr<SplatSource> open_spz_within(std::shared_ptr<const InputFile> file, uint64_t offset,
+                                             uint64_t bytes) {
+  return std::make_unique<SpzSource>(std::move(file), offset, bytes,
+                                     Affine::of({}, {1, 0, 0, 0}, {-1, -1, 1}));
 }
 
 }  // namespace splatkiln

@@ -5,8 +5,11 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/voxel/voxel_names.hpp"
 
 namespace splatkiln {
 namespace {
@@ -62,6 +65,29 @@ void write_voxel_header(const Octree& octree, Sink& sink) {
 void write_voxel_data(const Octree& octree, Sink& sink) {
   sink.reserve(octree.nodes.span().size_bytes() + octree.mixed_blocks.span().size_bytes());
   sink.write(sink.write(0, octree.nodes.span()), octree.mixed_blocks.span());
+}
+
+void check_voxel_links(const std::string& header) {
+  namespace fs = std::filesystem;
+  std::error_code reported_later;
+  const auto real = [&](const std::string& name) {
+    return fs::weakly_canonical(fs::current_path() / name, reported_later).string();
+  };
+  const std::string data = companion_of(header);
+  const auto refuse = [&](const std::string& link, const std::string& other_header) {
+    throw Error(
+        code::kCannotWrite, link,
+        fmt::format("this is a link to {}, but the other file of the pair doesn't lead to "
+                    "that one's partner, so only half of those voxels would be replaced",
+                    real(link)),
+        fmt::format("write to {} itself, link both files, or remove the link", other_header));
+  };
+  if (is_voxel_header(real(header)) && real(companion_of(real(header))) != real(data))
+    refuse(header, real(header));
+  std::string partner = real(data);
+  if (!partner.ends_with(kVoxelDataSuffix) || !fs::is_symlink(data, reported_later)) return;
+  partner.replace(partner.rfind(kVoxelDataSuffix), std::string::npos, kVoxelSuffix);
+  if (fs::exists(partner, reported_later) && real(partner) != real(header)) refuse(data, partner);
 }
 
 }  // namespace splatkiln

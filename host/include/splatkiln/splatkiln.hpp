@@ -65,7 +65,7 @@ enum class Device {
   kCuda,
 };
 
-// Warnings with the same code that come together are one, with a count.
+// Warnings that say the same and come together are one, with a count.
 struct Warning {
   std::string code;
   std::string message;

@@ -1,5 +1,6 @@
 """Turns arguments into what the C++ library takes. Each error starts with the argument's name."""
 
+import difflib
 import numbers
 import os
 import re
@@ -131,9 +132,13 @@ def _warn(message: str, code: str, count: int) -> None:
     warnings.warn(warning, stacklevel=level)
 
 
-def native_control(control: Control) -> _native.Control:
+def native_control(control: Control, keywords: type = Control) -> _native.Control:
+    """`keywords` declares all that the caller's function takes, for the message."""
     for name in control.keys() - Control.__annotations__.keys():
-        raise TypeError(f"{name}: there is no such argument; see help() for this function's")
+        known = list(keywords.__annotations__)
+        near = difflib.get_close_matches(name, known, 1)
+        advice = f"did you mean {near[0]}?" if near else f"besides its own, it takes {', '.join(known)}"
+        raise TypeError(f"{name}: there is no such argument; {advice}")
     given = {name: value for name, value in control.items() if value is not None}
     # A torch.device prints as its name.
     device = str(given.get("device", "auto"))

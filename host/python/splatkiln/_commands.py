@@ -54,7 +54,11 @@ def count_splats(path: Path, *, level: int = 0) -> int:
 def encode(
     scene: SceneLike, format: str, *, name: str = "scene", **options: Unpack[WriteOptions]
 ) -> dict[str, bytes]:
-    """Returns the files of one of the `output_formats()` by their names, the main one first."""
+    """Returns the files of one of the `output_formats()` by their names, the main one first.
+
+    It takes the options of `voxelize`, and `order`, `ply_columns` and `mesh`. A format uses those
+    that it knows.
+    """
     for argument, value in ("format", format), ("name", name):
         if not isinstance(value, str):
             raise wrong_type(argument, value, "a string")
@@ -66,6 +70,7 @@ def encode(
 def publish(scene: SceneLike, folder: Path, **options: Unpack[PublishOptions]) -> Published:
     """Makes a folder that the SuperSplat viewer can walk, as splatkiln publish -w does.
 
+    It takes the options of `voxelize`, and `order`, `mesh` and `min_area`.
     Raises NotWalkable if one cannot walk in it; the folder's preview.png then shows why.
     """
     given, control = split_options(options, PublishOptions)

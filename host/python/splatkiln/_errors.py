@@ -41,4 +41,4 @@ class LossWarning(UserWarning):
     """Something of the scene is lost, such as broken splats."""
 
     code = ""
-    count = 1  # of the warnings with this code that came together
+    count = 1  # of the warnings like it that came together

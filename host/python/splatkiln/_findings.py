@@ -13,6 +13,9 @@ class WalkCheck:
     floor_area: float
     falls: list[list[float]]  # places where one can fall out of the world
 
+    def __bool__(self) -> bool:
+        return self.walkable
+
 
 @dataclass(frozen=True)
 class Published:

@@ -27,7 +27,7 @@ from ._errors import ArgumentError
 class Steps(Control, total=False):
     """The command's steps on voxels. True gives a step its usual sizes, and False turns it off."""
 
-    min_island: float
+    min_island: bool | float
     external_fill: bool | float
     floor_fill: bool | float
     carve: bool | tuple[float, float]  # height, radius
@@ -68,6 +68,7 @@ class InspectOptions(Control, total=False):
 
 _Check = Callable[[str, object], object]
 _USUAL_FILL_SIZE = 1.6
+_USUAL_ISLAND = 0.008  # as in publish
 
 
 def _sizes(name: str, value: object) -> list[float]:
@@ -99,7 +100,7 @@ _CHECKS: dict[str, _Check] = {
     "model": partial(choice, literal=VoxelModel),
     "box": _optional(corners),
     "auto_box": _switch,
-    "min_island": number,
+    "min_island": lambda name, value: _USUAL_ISLAND if value is True else number(name, value),
     "external_fill": _optional(number, _USUAL_FILL_SIZE),
     "floor_fill": _optional(number, _USUAL_FILL_SIZE),
     "carve": _optional(_sizes, []),
@@ -127,4 +128,4 @@ def split_options(
             value = None if is_auto else value
         options[name] = _CHECKS[name](name, value)
     rest = {name: value for name, value in given.items() if name not in own}
-    return options, native_control(cast(Control, rest))
+    return options, native_control(cast(Control, rest), known)
