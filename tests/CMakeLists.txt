@@ -49,7 +49,8 @@ if(CMAKE_CUDA_COMPILER_LOADED)
 endif()
 
 splatkiln_add_suite(reader_test
-  SOURCES formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
+  SOURCES formats/dialects_test.cpp formats/placed_splats_test.cpp
+          formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
           formats/sog_source_test.cpp formats/stored_files_test.cpp operations/load_scene_test.cpp
   LIBRARIES splatkiln_operations ${runnable_cuda})
 

@@ -30,11 +30,12 @@ bool is_there(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, absent));
 }
 
-bool have_same_bytes(const std::string& one, const std::string& other) {
-  std::ifstream a(one);
-  std::ifstream b(other);
+bool is_start_of(const std::string& file, const std::string& longer_file) {
+  std::ifstream start(file);
+  std::ifstream whole(longer_file);
   using Bytes = std::istreambuf_iterator<char>;
-  return a && b && std::equal(Bytes(a), Bytes(), Bytes(b), Bytes());
+  return start && whole &&
+         std::mismatch(Bytes(start), Bytes(), Bytes(whole), Bytes()).first == Bytes();
 }
 
 // For a word of the command line that may have been meant as many scenes.
@@ -196,7 +197,8 @@ class SceneRun : public JobListener {
     journal_->append(claim);
   }
 
-  // A copied or touched file has another stamp too, but loses nothing if the same bytes replace it.
+  // A file that was copied, touched or cut short has another stamp too, but nothing is lost if its
+  // replacement has all its bytes.
   void refuse_if_edited(const std::string& ending, const std::string& replacement) const {
     const std::optional<FileStamp> now = stamp_of(file(ending));
     const auto known = result_.as_written.find(ending);
@@ -205,8 +207,7 @@ class SceneRun : public JobListener {
     const auto is_unchanged = [&](const FileStamp& written) {
       return ending.ends_with(kReportFormat) ? written.bytes == now->bytes : written == *now;
     };
-    if (std::ranges::any_of(known->second, is_unchanged) ||
-        have_same_bytes(file(ending), replacement))
+    if (std::ranges::any_of(known->second, is_unchanged) || is_start_of(file(ending), replacement))
       return;
     throw Error(code::kOutputExists, file(ending), "this file has changed since a batch wrote it",
                 "pass -w to replace it, or move it away first");

@@ -18,7 +18,7 @@ TEST_F(Rerun, SkipsOnlyWhatIsWholeAndFromTheSameInput) {
   EXPECT_EQ(batch("in/* --out out"), "0 a:done b:done c:done");
   EXPECT_EQ(batch("in/* --out out"), "0 a:skipped b:skipped c:skipped");
   ASSERT_TRUE(succeeds("rm out/a.voxel.bin; echo -n x | dd of=out/b.voxel.bin conv=notrunc"));
-  EXPECT_EQ(batch("in/* --out out"), "0 a:done b:done c:skipped");
+  EXPECT_EQ(batch("in/* --out out -w"), "0 a:done b:done c:skipped");
   save_scene("other");
   ASSERT_TRUE(succeeds("touch -r in/c.ply other; cp -p other in/c.ply"));
   EXPECT_EQ(batch("in/* --out out"), "0 a:skipped b:skipped c:done");

@@ -80,6 +80,8 @@ TEST(MistypedName, GetsTheNearestOne) {
            {"publish a b --seed-poss=1,2,3", "did you mean --seed-pos?"},
            {"batch a --format ply", "did you mean --formats?"},
            {"a b --shard 0/2", "it is for splatkiln batch"},
+           {"publish a b --seed 0,1,0", "did you mean --seed-pos?"},
+           {"a b --no-voxel-walk", "--voxel-walk takes a value"},
            {"pubish a.ply site", "did you mean publish?"}})
     EXPECT_THAT(refusal_of_line(line), HasSubstr(advice));
   EXPECT_THAT(refusal_of_line("check a --zebra"),

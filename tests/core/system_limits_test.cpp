@@ -41,6 +41,16 @@ TEST_F(ControlGroups, AreFoundAtTheMountOfAVersion1Container) {
   EXPECT_EQ(limits().first, kInfinity);
 }
 
+TEST_F(ControlGroups, AreFoundHoweverVersion1SpellsItsPair) {
+  set("proc/self/cgroup", "4:cpuacct,cpu:/job");
+  int cores = 9;
+  for (const std::string mount : {"cpuacct,cpu", "cpu,cpuacct", "cpu"}) {
+    set("sys/fs/cgroup/" + mount + "/job/cpu.cfs_quota_us", std::to_string(--cores));
+    set("sys/fs/cgroup/" + mount + "/job/cpu.cfs_period_us", "1");
+    EXPECT_EQ(limits().first, cores);
+  }
+}
+
 TEST(PeakMemory, RisesWithUseAndCanBeReset) {
   reset_peak_resident_bytes();
   const uint64_t before = peak_resident_bytes();

@@ -30,6 +30,12 @@ TEST_F(Messages, RepeatsAreFoldedIntoOneWithACount) {
   EXPECT_EQ(sh("splatkiln --verbose ??.ply null 2>&1 | grep -c ^warning").out, "33\n");
 }
 
+TEST_F(Messages, DifferentCausesWithOneCodeStayApart) {
+  EXPECT_EQ(
+      sh("splatkiln 10.ply -N a.ply --order kd --voxel-carve -L 2 2>&1 | grep -c ^warning").out,
+      "3\n");
+}
+
 TEST_F(Messages, BatchResultsHaveCodesAndKeepThemWhenSkipped) {
   save("junk.ply", "no scene");
   save("m.jsonl", R"({"input": "10.ply"}

@@ -47,7 +47,7 @@ TEST_F(OtherReading, RefusesAnSpzThatLies) {
     EXPECT_THAT(refusal_of("a.spz", spz.bytes()), HasSubstr("40.00 GB unpacked"));
   }
   SpzFile extended(3, 9, 0);
-  extended.flags = 0x80;
+  extended.flags = 0x40;
   EXPECT_EQ(scene_of("a.spz", gzipped(extended.plain_bytes() + std::string(99, 'x'))).splats.size(),
             9);
   EXPECT_THAT(refusal_of("a.spz", SpzFile(1, 9, 0).bytes()), HasSubstr("version 1"));
@@ -122,15 +122,11 @@ TEST_F(OtherReading, SaysWhyAGltfIsNoScene) {
   using Change = std::function<void(GlbFile&)>;
   for (const auto& [change, cause] : std::vector<std::pair<Change, std::string>>{
            {[](GlbFile& glb) { glb.primitive().erase("extensions"); }, "a mesh"},
-           {[](GlbFile& glb) { glb.json["meshes"].push_back(glb.json["meshes"][0]); },
-            "2 primitives"},
+           {[](GlbFile& glb) { glb.json["nodes"][1]["children"] = {0}; }, "comes twice"},
+           {[](GlbFile& glb) { glb.json["extensionsRequired"] = {"EXT_meshopt_compression"}; },
+            "requires the extension EXT_meshopt_compression"},
            {[](GlbFile& glb) {
-              glb.json["nodes"][0]["scale"] = {1, 2, 1};
-            },
-            "node 0 has a transform"},
-           {[](GlbFile& glb) { glb.json["nodes"][0]["mesh"] = 0; }, "several nodes"},
-           {[](GlbFile& glb) {
-              glb.primitive()["extensions"].front()["colorSpace"] = "lin_rec709_display";
+              glb.primitive()["extensions"].front()["colorSpace"] = "srgb_p3d65_display";
             },
             "colorSpace"},
            {[](GlbFile& glb) { glb.json["accessors"][0]["count"] = 6; },
@@ -145,7 +141,12 @@ TEST_F(OtherReading, SaysWhyAGltfIsNoScene) {
               glb.json["accessors"].back()["normalized"] = true;
             },
             "is normalized"},
-           {[](GlbFile& glb) { glb.attribute("SCALE") = 0; }, "not a length"},
+           {[](GlbFile& glb) {
+              std::vector<float> scales(15, 0.1F);
+              scales[4] = -1;
+              glb.attribute("SCALE") = glb.add_accessor(bytes_of(scales), 5, 3);
+            },
+            "not a length"},
            {[](GlbFile& glb) { glb.primitive()["indices"] = glb.add_accessor("\5", 1, 1, 5121); },
             "index is 5"}}) {
     GlbFile glb(5, 1);

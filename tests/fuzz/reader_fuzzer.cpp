@@ -20,6 +20,7 @@ struct Target {
 
 std::vector<Sample> samples() {
   std::vector<Sample> found = all_samples();
+  std::ranges::copy(dialect_samples(), std::back_inserter(found));
   Random random(1);
   for (const std::string version : {"1.0", "1.1", "1.2"}) {
     VoxelFiles files(random_dense(random, 5).octree());

@@ -15,6 +15,7 @@ namespace {
 std::string encoded(float value, const std::string& type) {
   if (type == "double" || type == "float64") return bytes_of(std::array<double, 1>{value});
   if (type == "uchar") return bytes_of(std::array{static_cast<uint8_t>(value)});
+  if (type == "ushort") return bytes_of(std::array{static_cast<uint16_t>(value)});
   if (type == "short") return bytes_of(std::array{static_cast<int16_t>(value)});
   return bytes_of(std::array{value});
 }

@@ -115,6 +115,10 @@ std::string zipped(const Files& files, bool deflates) {
   return read_file(path);
 }
 
+std::string spz_record(uint32_t type, uint32_t word) {
+  return bytes_of(std::array<uint32_t, 3>{type, sizeof(word), word});
+}
+
 SpzFile::SpzFile(uint32_t file_version, uint32_t splats, uint8_t degree)
     : version(file_version), count(splats), sh_degree(degree) {
   Random random(version);
@@ -129,7 +133,9 @@ std::string SpzFile::plain_bytes() const {
   std::string file = "NGSP" + bytes_of(std::array{version, count}) +
                      bytes_of(std::array<uint8_t, 4>{sh_degree, 12, flags, streams});
   std::string data;
-  if (version == 4) file += bytes_of(std::array<uint32_t, 4>{32});
+  if (version == 4)
+    file += bytes_of(std::array<uint32_t, 4>{static_cast<uint32_t>(32 + extensions.size())}) +
+            extensions;
   for (std::string array : arrays) {
     if (version == 4) {
       std::string packed(ZSTD_compressBound(array.size()), '\0');
@@ -139,7 +145,7 @@ std::string SpzFile::plain_bytes() const {
     }
     data += array;
   }
-  return file + data;
+  return file + data + (version == 4 ? "" : extensions);
 }
 
 std::string SpzFile::bytes() const { return version == 4 ? plain_bytes() : gzipped(plain_bytes()); }
@@ -220,6 +226,12 @@ size_t GlbFile::add_accessor(const std::string& bytes, size_t count, size_t widt
   return index;
 }
 
+void GlbFile::use_spz(const std::string& spz) {
+  constexpr const char* kName = "KHR_gaussian_splatting_compression_spz_2";
+  primitive()["extensions"].front()["extensions"][kName]["bufferView"] = add_accessor(spz, 1, 1);
+  json["extensionsRequired"] = {kName};
+}
+
 nlohmann::json& GlbFile::attribute(const std::string& name) {
   return primitive()["attributes"][kPrefix + name];
 }
@@ -272,6 +284,16 @@ Files SogFiles::files(const std::string& prefix) const {
   Files all{{prefix + "meta.json", meta.dump()}};
   for (const auto& [name, image] : images) all[prefix + name] = webp_of(image);
   return all;
+}
+
+std::string SogFiles::lossy(const std::string& image) const {
+  const auto& [width, pixels] = images.at(image);
+  uint8_t* encoded = nullptr;
+  const size_t size =
+      WebPEncodeRGBA(reinterpret_cast<const uint8_t*>(pixels.data()), width,
+                     static_cast<int>(pixels.size()) / 4 / width, 4 * width, 90, &encoded);
+  const std::unique_ptr<uint8_t, decltype(&WebPFree)> owner(encoded, WebPFree);
+  return bytes_of(std::span(encoded, size));
 }
 
 VoxelFiles::VoxelFiles(const Octree& octree)
@@ -338,6 +360,39 @@ std::vector<Sample> all_samples() {
   glb.primitive()["indices"] =
       glb.add_accessor(bytes_of(std::array<uint16_t, 3>{4, 0, 2}), 3, 1, 5123);
   add("glb", "whole-numbers", glb.bytes());
+  return samples;
+}
+
+std::vector<Sample> dialect_samples() {
+  std::vector<Sample> samples;
+  const auto add = [&](const std::string& reader, const std::string& stem,
+                       const std::string& bytes) {
+    samples.push_back({reader, stem + "." + reader, {{stem + "." + reader, bytes}}});
+  };
+  GlbFile placed(5, 1);
+  placed.json["meshes"][0]["primitives"].push_back(placed.primitive());
+  placed.use_spz(SpzFile(3, 4, 2).bytes());
+  placed.json["nodes"] = nlohmann::json::parse(R"([
+      {"children": [1], "mesh": 0, "scale": [1, -2, 3], "rotation": [0.5, 0.5, 0.5, 0.5]},
+      {"mesh": 0, "matrix": [1, 0, 0, 0, 0, 0, -1, 0, 0, 1, 0, 0, 2, 3, 4, 1],
+       "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}}])");
+  add("glb", "placed", placed.bytes());
+  for (const uint32_t version : {3, 4}) {
+    SpzFile tagged(version, 9, 1);
+    tagged.flags = 2;
+    tagged.extensions = spz_record(0xadbe0003, 11);
+    add("spz", "tagged" + std::to_string(version), tagged.bytes());
+  }
+  SpzFile tree(3, 2, 0);
+  tree.flags = 0x80;
+  tree.extensions = bytes_of(std::array<uint16_t, 6>{1, 0, 1});
+  add("spz", "tree", tree.bytes());
+  PlyTable foreign(random_splats(24, 1));
+  foreign.columns.push_back({"scalar_filter_3D", std::vector(24, 0.01F)});
+  foreign.column("opacity") = {"scal_opacity", std::vector(24, 200.0F), "uchar"};
+  foreign.column("rot_0") = {"rot_0", std::vector(24, float{0x3c00}), "ushort"};
+  add("ply", "foreign", foreign.bytes());
+  add("splat", "long", dot_splat_bytes(24));
   return samples;
 }
 

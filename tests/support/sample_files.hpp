@@ -17,6 +17,9 @@ void save_files(const Files& files, const std::string& folder);
 std::string gzipped(const std::string& bytes);
 std::string zipped(const Files& files, bool deflates = false);
 
+// An SPZ extension whose payload is one word.
+std::string spz_record(uint32_t type, uint32_t word);
+
 struct SpzFile {
   SpzFile(uint32_t file_version, uint32_t splats, uint8_t degree);
   // Before gzip, which versions 2 and 3 have around all.
@@ -27,6 +30,7 @@ struct SpzFile {
   uint32_t count;
   uint8_t sh_degree;
   uint8_t flags = 0;
+  std::string extensions;           // after the arrays, or in version 4 before the table
   std::vector<std::string> arrays;  // positions with 12 bits of fraction, and so on
 };
 
@@ -49,6 +53,8 @@ struct GlbFile {
   GlbFile(size_t splats, int degree);
   // Returns the new accessor.
   size_t add_accessor(const std::string& bytes, size_t count, size_t width, int component = 5126);
+  // In place of the attributes.
+  void use_spz(const std::string& spz);
   nlohmann::json& attribute(const std::string& name);
   nlohmann::json& primitive() { return json["meshes"][0]["primitives"][0]; }
   [[nodiscard]] std::string bytes() const;
@@ -65,6 +71,7 @@ struct SogFiles {
 
   SogFiles(int version, size_t splats, int degree, uint64_t seed = 1);
   [[nodiscard]] Files files(const std::string& prefix = "") const;
+  [[nodiscard]] std::string lossy(const std::string& image) const;
 
   nlohmann::json meta;
   std::map<std::string, Image> images;
@@ -88,5 +95,7 @@ struct Sample {
 
 // Every version and variant of every format.
 std::vector<Sample> all_samples();
+// Files that splat-transform reads otherwise, or not at all.
+std::vector<Sample> dialect_samples();
 
 }  // namespace splatkiln::test
