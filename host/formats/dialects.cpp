@@ -13,8 +13,8 @@
 namespace splatkiln {
 namespace {
 
-// Fewer values can have any pattern by chance.
-constexpr size_t kLeastSample = 20;
+// Fewer splats can have any pattern, by chance or because they were placed by hand.
+constexpr size_t kLeastSample = 32;
 
 bool has_column(const Clues& clues, std::initializer_list<std::string_view> names) {
   return clues.ply_columns != nullptr && std::ranges::any_of(names, [&](std::string_view name) {

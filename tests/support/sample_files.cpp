@@ -387,12 +387,12 @@ std::vector<Sample> dialect_samples() {
   tree.flags = 0x80;
   tree.extensions = bytes_of(std::array<uint16_t, 6>{1, 0, 1});
   add("spz", "tree", tree.bytes());
-  PlyTable foreign(random_splats(24, 1));
-  foreign.columns.push_back({"scalar_filter_3D", std::vector(24, 0.01F)});
-  foreign.column("opacity") = {"scal_opacity", std::vector(24, 200.0F), "uchar"};
-  foreign.column("rot_0") = {"rot_0", std::vector(24, float{0x3c00}), "ushort"};
+  PlyTable foreign(random_splats(40, 1));
+  foreign.columns.push_back({"scalar_filter_3D", std::vector(40, 0.01F)});
+  foreign.column("opacity") = {"scal_opacity", std::vector(40, 200.0F), "uchar"};
+  foreign.column("rot_0") = {"rot_0", std::vector(40, float{0x3c00}), "ushort"};
   add("ply", "foreign", foreign.bytes());
-  add("splat", "long", dot_splat_bytes(24));
+  add("splat", "long", dot_splat_bytes(40));
   return samples;
 }
 
