@@ -64,7 +64,8 @@ splatkiln_add_suite(unit_test
 
 # Threaded code above the back ends. It needs no program, so the sanitizers run it too.
 splatkiln_add_suite(threaded_test
-  SOURCES collision/fills_test.cpp collision/mesh_test.cpp collision/walk_test.cpp
+  SOURCES collision/far_floaters_test.cpp collision/fills_test.cpp collision/mesh_test.cpp
+          collision/progress_test.cpp collision/walk_test.cpp
           library/arrays.cpp library/control_test.cpp library/threads_test.cpp
   LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
 target_compile_definitions(threaded_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)

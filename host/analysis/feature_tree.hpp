@@ -4,11 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "collision/progress_share.hpp"
 #include "core/host_array.hpp"
 
 namespace splatkiln {
 
 using Features = std::array<float, 16>;
+
+float squared_distance(const Features& a, const Features& b);
 
 class FeatureTree {
  public:
@@ -18,10 +21,13 @@ class FeatureTree {
   };
 
   // There must be a point, and all values must be finite.
-  explicit FeatureTree(HostArray<Features> points);
+  explicit FeatureTree(HostArray<Features> points, const ProgressShare& progress = {});
 
   // The nearest point that is not taken, if its distance is below 1.
   [[nodiscard]] std::optional<Match> nearest(const Features& query) const;
+  // The same, but after visiting `most_nodes` nodes it settles for the nearest that it has seen. It
+  // adds the nodes that it visited to `visited`.
+  std::optional<Match> nearest(const Features& query, size_t most_nodes, size_t& visited) const;
 
   [[nodiscard]] bool is_taken(uint32_t point) const { return is_taken_[point]; }
   void take(uint32_t point);
@@ -38,11 +44,12 @@ class FeatureTree {
     uint32_t point;
   };
 
-  void build(size_t node, size_t begin, size_t end);
-  void search(size_t node, size_t begin, size_t end, const Features& query, Match& best) const;
+  void build(size_t node, size_t begin, size_t end, const ProgressShare& progress);
+  void search(size_t node, size_t begin, size_t end, const Features& query, Match& best,
+              size_t& nodes_left) const;
   [[nodiscard]] float squared_gap(size_t node, const Features& query) const;
 
-  HostArray<Features> points_;
+  HostArray<Features> points_;  // once the tree is built, in the entries' order
   HostArray<Entry> entries_;
   HostArray<uint32_t> leaf_of_;
   HostArray<Node> nodes_;

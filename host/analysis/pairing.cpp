@@ -4,7 +4,9 @@
 #include "analysis/pairing.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "analysis/feature_tree.hpp"
 #include "analysis/quantile.hpp"
@@ -22,7 +24,15 @@ constexpr double kAlikeAxis = 0.1;
 // A weight for appearance (`looks`) that is so small that it only breaks ties.
 constexpr double kAnyLooks = 1.0 / 512;
 
+// The nodes that a round's searches may visit, for each splat of the larger scene. That is twice
+// the way down a tree of 16 million; a splat that has a partner nearby needs little more than that
+// way.
+constexpr size_t kNodesPerSplat = 40;
+constexpr size_t kCostSamples = 256;
+constexpr size_t kNearnessSamples = 31;
+
 constexpr size_t kPiece = 2048;
+constexpr double kFar = std::numeric_limits<double>::infinity();
 
 // Each feature is divided by its tolerance, so splats may pair if their distance is below 1.
 Features features_of(const Splat& splat, double reach, double looks) {
@@ -50,26 +60,31 @@ Features features_of(const Splat& splat, double reach, double looks) {
   return features;
 }
 
-// The median distances from a splat of one scene to the nearest of the other, and to the next.
+// The distances from a splat of one scene to the nearest of the other, and to the next.
 struct Nearness {
-  double nearest;
-  double next;
+  double nearest = kFar;
+  double next = kFar;
+
+  void add(double distance) {
+    if (distance < next) *this = {lesser(nearest, distance), greater(nearest, distance)};
+  }
 };
 
-Nearness nearness_of(std::span<const Splat> from, std::span<const Splat> to) {
-  constexpr double kFar = std::numeric_limits<double>::infinity();
-  std::vector<Nearness> samples(std::min<size_t>(from.size(), 31), {kFar, kFar});
+// The medians of a sample.
+Nearness nearness_of(std::span<const Splat> from, std::span<const Splat> to,
+                     const ProgressShare& progress) {
+  std::vector<Nearness> samples(std::min(from.size(), kNearnessSamples));
   parallel_for(samples.size(), [&](size_t sample) {
     const Float3 own = from[sample * from.size() / samples.size()].position;
-    Nearness found = samples[sample];
+    Nearness found;
     for (const Splat& other : to) {
       double squares = 0;
       for (int axis = 0; axis < 3; ++axis)
         squares += std::pow(double{own[axis]} - other.position[axis], 2);
-      if (squares < found.next)
-        found = {lesser(found.nearest, squares), greater(found.nearest, squares)};
+      found.add(squares);
     }
     samples[sample] = found;
+    progress.advance(1, samples.size());
   });
   return {std::sqrt(quantile(samples, 0.5, [](const Nearness& one) { return one.nearest; })),
           std::sqrt(quantile(samples, 0.5, [](const Nearness& one) { return one.next; }))};
@@ -77,11 +92,13 @@ Nearness nearness_of(std::span<const Splat> from, std::span<const Splat> to) {
 
 class Pairing {
  public:
-  Pairing(std::span<const Splat> a, std::span<const Splat> b) : scenes_{a, b} {
+  Pairing(std::span<const Splat> a, std::span<const Splat> b, const ProgressShare& progress)
+      : scenes_{a, b}, progress_left_(progress) {
     // Neighbours in space then share cache lines of the tree.
     for (size_t side = 0; side < 2; ++side) {
       const HostArray<uint32_t> order = cpu::morton_order(scenes_[side]);
       left_[side].assign(order.data(), order.data() + order.size());
+      progress.keep_alive();
     }
   }
 
@@ -112,17 +129,29 @@ class Pairing {
     HostArray<Features> points(left_[held].size());
     parallel_pieces(points.size(), kPiece, [&](size_t begin, size_t end) {
       for (size_t place = begin; place < end; ++place) points[place] = features(held, place);
+      progress_left_.keep_alive();
     });
-    FeatureTree tree(std::move(points));
+    FeatureTree tree(std::move(points), take_progress(0.1));
 
-    std::vector<std::optional<FeatureTree::Match>> matches(left_[asking].size());
+    const size_t askers = left_[asking].size();
+    const size_t most_nodes = search_limit(tree, asking, reach, looks);
+    const ProgressShare searching = take_progress(0.3);
+
+    std::vector<std::optional<FeatureTree::Match>> matches(askers);
     parallel_pieces(matches.size(), kPiece, [&](size_t begin, size_t end) {
+      size_t visited = 0;
       for (size_t place = begin; place < end; ++place)
-        matches[place] = tree.nearest(features(asking, place));
+        matches[place] = tree.nearest(features(asking, place), most_nodes, visited);
+      std::atomic_ref(visited_nodes) += visited;
+      searching.advance(end - begin, askers);
     });
-    for (const uint32_t place : by_priority(matches, left_[held].size())) {
+    const std::vector<uint32_t> places = by_priority(matches, left_[held].size());
+    for (size_t turn = 0; turn < places.size(); ++turn) {
+      progress_left_.part(0).at_item(turn, places.size());
+      const uint32_t place = places[turn];
       std::optional<FeatureTree::Match> match = matches[place];
-      if (match && tree.is_taken(match->point)) match = tree.nearest(features(asking, place));
+      if (match && tree.is_taken(match->point))
+        match = tree.nearest(features(asking, place), most_nodes, visited_nodes);
       if (!match) continue;
       tree.take(match->point);
       SplatPair& pair = pairs.emplace_back();
@@ -130,6 +159,9 @@ class Pairing {
       pair[asking] = std::exchange(left_[asking][place], kPaired);
     }
     for (std::vector<uint32_t>& rows : left_) std::erase(rows, kPaired);
+    // Later rounds have that much less to do.
+    take_progress(1 - static_cast<double>(left_[asking].size()) / static_cast<double>(askers))
+        .advance(1);
   }
 
   void pair_ever_farther(double reach, double looks) {
@@ -138,10 +170,60 @@ class Pairing {
     } while (!is_done() && reach < 8 * width());
   }
 
+  std::vector<SplatPair> finish() {
+    progress_left_.advance(1);
+    return std::move(pairs);
+  }
+
   std::vector<SplatPair> pairs;
+  size_t visited_nodes = 0;
 
  private:
   static constexpr uint32_t kPaired = UINT32_MAX;
+
+  // The number of rounds is unknown, so each piece of work gets a fraction of what is left.
+  ProgressShare take_progress(double fraction) {
+    return std::exchange(progress_left_, progress_left_.part(1 - fraction)).part(fraction);
+  }
+
+  // The most nodes that one search may visit in this round. Among strangers, an exact search takes
+  // ever longer as the scenes grow, only to find a chance likeness. So it is cut short if a sample
+  // shows that the round would be slow, and that its splats have no true partners.
+  [[nodiscard]] size_t search_limit(const FeatureTree& tree, size_t asking, double reach,
+                                    double looks) const {
+    const std::vector<uint32_t>& rows = left_[asking];
+    std::vector<size_t> costs(std::min(rows.size(), kCostSamples));
+    parallel_for(costs.size(), [&](size_t sample) {
+      const Splat& splat = scenes_[asking][rows[sample * rows.size() / costs.size()]];
+      tree.nearest(features_of(splat, reach, looks), SIZE_MAX, costs[sample]);
+      progress_left_.keep_alive();
+    });
+    const size_t mean = std::accumulate(costs.begin(), costs.end(), size_t{0}) / costs.size();
+    const size_t allowed =
+        kNodesPerSplat * std::max(scenes_[0].size(), scenes_[1].size()) / rows.size();
+    return mean <= allowed || most_have_twins(1 - asking) ? SIZE_MAX : allowed;
+  }
+
+  // Whether most unpaired splats of this side look far more like one splat of the other than like
+  // any second one, as when a whole scene has moved.
+  [[nodiscard]] bool most_have_twins(size_t side) const {
+    const auto looks_of = [&](size_t of_side, size_t place) {
+      return features_of(scenes_[of_side][left_[of_side][place]], kFar, 1);
+    };
+    std::vector<Features> samples(std::min(left_[side].size(), kNearnessSamples));
+    for (size_t sample = 0; sample < samples.size(); ++sample)
+      samples[sample] = looks_of(side, sample * left_[side].size() / samples.size());
+    std::vector<Nearness> squares(samples.size());
+    const size_t others = left_[1 - side].size();
+    for (size_t place = 0; place < others; ++place) {
+      progress_left_.part(0).at_item(place, others);
+      const Features other = looks_of(1 - side, place);
+      for (size_t sample = 0; sample < samples.size(); ++sample)
+        squares[sample].add(squared_distance(samples[sample], other));
+    }
+    const auto has_twin = [](const Nearness& one) { return 4 * 4 * one.nearest < one.next; };
+    return 2 * std::ranges::count_if(squares, has_twin) > std::ssize(squares);
+  }
 
   // Orders the splats: first those whose match no other wants, then the competing, nearest first.
   static std::vector<uint32_t> by_priority(
@@ -164,14 +246,17 @@ class Pairing {
 
   std::array<std::span<const Splat>, 2> scenes_;
   std::array<std::vector<uint32_t>, 2> left_;
+  ProgressShare progress_left_;
 };
 
 }  // namespace
 
-std::vector<SplatPair> pair_splats(std::span<const Splat> a, std::span<const Splat> b) {
+std::vector<SplatPair> pair_splats(std::span<const Splat> a, std::span<const Splat> b,
+                                   const ProgressShare& progress, size_t* visited_nodes) {
   if (a.empty() || b.empty()) return {};
-  Pairing pairing(a, b);
-  const Nearness nearness = a.size() < b.size() ? nearness_of(a, b) : nearness_of(b, a);
+  Pairing pairing(a, b, progress.part(0.9));
+  const Nearness nearness = a.size() < b.size() ? nearness_of(a, b, progress.part(0.1))
+                                                : nearness_of(b, a, progress.part(0.1));
   const double spacing = std::min(nearness.next, pairing.width());
   const double close = std::max({8 * nearness.nearest, spacing / 16, 1e-30});
   pairing.pair_within(close, 1);
@@ -183,7 +268,8 @@ std::vector<SplatPair> pair_splats(std::span<const Splat> a, std::span<const Spl
   if (a.size() == b.size() && pairing.pairs.size() >= a.size() - a.size() / 100) {
     pairing.pair_ever_farther(close, kAnyLooks);
   }
-  return std::move(pairing.pairs);
+  if (visited_nodes != nullptr) *visited_nodes = pairing.visited_nodes;
+  return pairing.finish();
 }
 
 }  // namespace splatkiln

@@ -82,7 +82,8 @@ SplatErrors SplatDifferences::summarize(HostArray<float> sh_errors) && {
   return summaries;
 }
 
-SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const SplatPair> pairs) {
+SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const SplatPair> pairs,
+                           const ProgressShare& progress) {
   const size_t a_bands = sh_per_channel(a.info.sh_degree);
   const size_t b_bands = sh_per_channel(b.info.sh_degree);
   const size_t bands = std::max(a_bands, b_bands);
@@ -105,6 +106,7 @@ SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const Splat
       }
       if (bands != 0) sh_errors[pair] = error_as_float(std::sqrt(squares));
     }
+    progress.advance(end - begin, pairs.size());
   });
   return std::move(differences).summarize(std::move(sh_errors));
 }

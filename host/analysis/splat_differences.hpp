@@ -4,6 +4,7 @@
 #include <cfloat>
 
 #include "analysis/splat_errors.hpp"
+#include "collision/progress_share.hpp"
 #include "core/scene.hpp"
 
 namespace splatkiln {
@@ -40,6 +41,7 @@ class SplatDifferences {
 using SplatPair = std::array<uint32_t, 2>;
 
 // The scenes hold their sh_floats. A band that only one of them has is zero in the other.
-SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const SplatPair> pairs);
+SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const SplatPair> pairs,
+                           const ProgressShare& progress = {});
 
 }  // namespace splatkiln

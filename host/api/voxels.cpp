@@ -82,8 +82,10 @@ WalkCheck Voxels::check_walk(const WalkOptions& options, const Control& control)
   api::check_length("min_area", options.min_area);
   return Call(control).result_of([&](Context& context) {
     context.begin(Stage::kWalk);
-    return api::to_public(splatkiln::check_walk(floors_of(*state_->octree, walker, state_->name),
-                                                options.seed, options.min_area));
+    const ProgressShare stage(context);
+    const Floors floors = floors_of(*state_->octree, walker, state_->name, stage.part(0.7));
+    return api::to_public(
+        splatkiln::check_walk(floors, options.seed, options.min_area, stage.part(0.3)));
   });
 }
 

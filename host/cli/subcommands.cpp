@@ -85,9 +85,9 @@ int run_one_job(const Command& command, Console& console) {
 int run_check(const Command& command, Console& console) {
   int status = EXIT_SUCCESS;
   for (const InputPath& file : command.job.inputs) {
-    const CheckedFile checked =
-        check(file.path,
-              command.checks_walk ? std::optional<CollisionOptions>(command.job) : std::nullopt);
+    const CheckedFile checked = check(
+        file.path,
+        command.checks_walk ? std::optional<CollisionOptions>(command.job) : std::nullopt, console);
     if (command.job.prints_json || !command.quiet)
       console.print(command.job.prints_json ? checked.json : checked.text);
     if (checked.failure.empty()) continue;

@@ -108,7 +108,7 @@ class TileScan {
 
 }  // namespace
 
-Columns::Columns(const VoxelSet& solid) {
+Columns::Columns(const VoxelSet& solid, const ProgressShare& progress) {
   std::vector<Stack> stacks;
   if (!solid.root.is_empty()) {
     const auto [x, y, z] = solid.top.corner;
@@ -122,6 +122,7 @@ Columns::Columns(const VoxelSet& solid) {
     tiles_[index].x = stacks[index].x;
     tiles_[index].z = stacks[index].z;
     TileScan(stacks[index], solid.grid).list(tiles_[index], runs[index].values);
+    progress.advance(1, stacks.size());
   });
   uint32_t before = 0;
   for (Tile& tile : tiles_) {

@@ -64,7 +64,7 @@ class Columns {
   };
 
   // Throws LimitError if the memory is too small.
-  explicit Columns(const VoxelSet& solid);
+  explicit Columns(const VoxelSet& solid, const ProgressShare& progress = {});
 
   [[nodiscard]] const std::vector<Tile>& tiles() const { return tiles_; }
   [[nodiscard]] size_t run_count() const { return runs_.size(); }

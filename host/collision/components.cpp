@@ -18,17 +18,19 @@ Cube brick_holding(const Int3& voxel) {
 }
 
 template <class Body>
-void for_each_leaf(size_t count, const Body& body) {
+void for_each_leaf(size_t count, const ProgressShare& progress, const Body& body) {
   parallel_pieces(count, kLeavesPerTask, [&](size_t begin, size_t end) {
     for (size_t leaf = begin; leaf < end; ++leaf) body(leaf);
+    progress.advance(end - begin, count);
   });
 }
 
 }  // namespace
 
-Components::Components(VoxelSet set) : set_(std::move(set)) {
+Components::Components(VoxelSet set, const ProgressShare& progress)
+    : set_(std::move(set)), progress_(progress) {
   list_leaves(set_.root, set_.top);
-  for_each_leaf(leaves_.size(), [&](size_t index) {
+  for_each_leaf(leaves_.size(), progress.part(0.5), [&](size_t index) {
     Leaf& leaf = leaves_[index];
     if (leaf.region->is_mixed()) leaf.pieces = leaf.region->brick().separate_pieces();
   });
@@ -39,7 +41,7 @@ Components::Components(VoxelSet set) : set_(std::move(set)) {
   }
   parents_.resize(pieces);
   std::iota(parents_.begin(), parents_.end(), Id{0});
-  for_each_leaf(leaves_.size(), [&](size_t leaf) { join_neighbours(leaf); });
+  for_each_leaf(leaves_.size(), progress.part(0.5), [&](size_t leaf) { join_neighbours(leaf); });
   // A parent comes before its children.
   for (Id& parent : parents_) parent = parents_[parent];
   reaches_faces_.resize(pieces);
@@ -122,7 +124,7 @@ Components::Id Components::holding(const Int3& voxel) const {
 
 std::vector<Components::Size> Components::sizes() const {
   std::vector<double> voxels(parents_.size());
-  for_each_leaf(leaves_.size(), [&](size_t index) {
+  for_each_leaf(leaves_.size(), progress_.part(0), [&](size_t index) {
     const Leaf& leaf = leaves_[index];
     for (Id piece = leaf.first_piece; piece < leaf.end_piece(); ++piece) {
       voxels[piece] = leaf.region->is_full() ? voxels_in(overlap(set_.grid, leaf.place.box()))
@@ -147,6 +149,7 @@ Region Components::select(const Region& region, const Place& place,
                           const std::function<bool(Id)>& keeps) const {
   if (region.is_empty()) return {};
   if (region.is_mixed() && place.level > 0) {
+    keep_alive_at(place, progress_);
     return branch_in(set_.grid, place, [&](uint32_t octant, const Place& child) {
       return select(region.child(octant), child, keeps);
     });

@@ -17,7 +17,7 @@ class Components {
     double voxels;
   };
 
-  explicit Components(VoxelSet set);
+  explicit Components(VoxelSet set, const ProgressShare& progress = {});
 
   [[nodiscard]] const VoxelSet& whole() const { return set_; }
   // `voxel` must be in the set.
@@ -57,6 +57,7 @@ class Components {
                               const std::function<bool(Id)>& keeps) const;
 
   VoxelSet set_;
+  ProgressShare progress_;  // after the constructor, it is only kept alive
   std::vector<Leaf> leaves_;
   std::vector<uint64_t> names_;  // of the leaves, as Cubes with bricks for blocks
   std::vector<Id> parents_;      // of the pieces; in the end, their components

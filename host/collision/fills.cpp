@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "collision/components.hpp"
+#include "collision/scene_parts.hpp"
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
 #include "collision/walk_check.hpp"
@@ -34,17 +35,141 @@ Double3 padding_for(const FillOptions& options, double voxel_size) {
   return {across, pad(options.external_fill), across};
 }
 
+// Where the centre of a box can get to from the grid's faces.
+VoxelSet outside_of(const VoxelSet& solid, const Reach& reach, const ProgressShare& progress) {
+  const Components spaces(complement(dilated(solid, reach, progress.part(0.6))),
+                          progress.part(0.4));
+  return spaces.where([&](Components::Id id) { return spaces.reaches_faces(id); });
+}
+
+VoxelSet with_floor_filled(const VoxelSet& solid, const Reach& reach,
+                           const ProgressShare& progress) {
+  VoxelSet below =
+      complement(with_all_above(dilated(solid, reach, progress.part(0.4)), progress.part(0.2)));
+  return united(solid, dilated(std::move(below), reach, progress.part(0.4)));
+}
+
+// With a block of margin, since runtimes may take the outside as empty.
+VoxelBox open_part(const VoxelSet& solid) {
+  return grown(bounds_of(solid, Side::kOut), static_cast<int32_t>(kBlockSide));
+}
+
+VoxelSet cropped_to_open_part(const VoxelSet& solid) {
+  if (solid.root.is_full()) return solid;
+  return cropped(solid, whole_blocks(overlap(open_part(solid), solid.grid)));
+}
+
 class Steps {
  public:
-  Steps(WorldVoxels& voxels, const FillOptions& options, const Double3& seed, const Warn& warn)
-      : voxels_(voxels), solid_(voxels.solid), options_(options), seed_(seed), warn_(warn) {}
+  Steps(WorldVoxels& voxels, const FillOptions& options, const Double3& seed, const Warn& warn,
+        Progress& progress)
+      : voxels_(voxels),
+        solid_(voxels.solid),
+        options_(options),
+        seed_(seed),
+        warn_(warn),
+        stage_(progress) {}
 
-  void fill_outside(double size) {
-    const Reach reach{in_voxels(size), in_voxels(size)};
-    VoxelSet outside = outside_for(reach);
+  // The external fill, if `fills_outside`, and the floor fill, in each part of the scene.
+  void fill(bool fills_outside) {
+    const std::vector<VoxelBox> parts = parts_to_fill();
+    // Only a grid that is cut needs the old voxels again, and they can be large.
+    std::optional<WorldVoxels> whole;
+    if (!contains(parts[0], solid_.grid)) {
+      whole = voxels_;
+      voxels_.crop(parts[0]);
+    }
+    const ProgressShare each = stage_.part(fills_outside && options_.floor_fill ? 0.5 : 1);
+    if (fills_outside) fill_outside(each);
+    if (options_.floor_fill) fill_floor(each);
+    if (!whole) return;
+    if (!is_outside_filled_ && !options_.floor_fill) {
+      voxels_ = std::move(*whole);
+    } else if (parts.size() > 1 && !keeps_only_seeds_space()) {
+      add_far_parts(std::move(*whole), std::span(parts).subspan(1));
+    }
+  }
+
+  void carve() {
+    const Components spaces(room_for_body(solid_, stage_.part(0.35)), stage_.part(0.3));
+    const std::optional<Int3> start = start_of_carve(spaces);
+    if (!start) return;
+    const Components::Id own = spaces.holding(*start);
+    const VoxelSet reached = spaces.only(own);
+    const VoxelSet open = dilated(reached, body(), stage_.part(0.35));
+    if (spaces.reaches_faces(own)) warn_of_leak(reached, open);
+    warn_if_pocket(spaces, reached, open, *start);
+    solid_ = complement(open);
+    voxels_.crop(open_part(solid_));
+  }
+
+  void crop_finally(bool was_walked) {
+    const VoxelBox kept = options_.external_fill || options_.floor_fill || was_walked
+                              ? open_part(solid_)
+                              : bounds_of(solid_, Side::kIn);
+    if (!kept.empty() && !contains(whole_blocks(kept), solid_.grid)) voxels_.crop(kept);
+  }
+
+ private:
+  [[nodiscard]] Reach outside_reach() const {
+    const int32_t reach = in_voxels(options_.external_fill.value_or(0));
+    return {reach, reach};
+  }
+
+  [[nodiscard]] Reach floor_reach() const {
+    return {in_voxels(options_.floor_fill.value_or(0)), 0};
+  }
+
+  // The carve and walk mode close all that the seed doesn't lead to, which includes far parts.
+  [[nodiscard]] bool keeps_only_seeds_space() const { return options_.carve || options_.walk; }
+
+  // The seed's part comes first.
+  [[nodiscard]] std::vector<VoxelBox> parts_to_fill() const {
+    // As much as the grid's own padding, and room for a carve's box to pass over the solids.
+    const int32_t across = std::max(outside_reach().across, floor_reach().across) + 1;
+    const int32_t up = std::max(outside_reach().up, options_.carve ? body().up : 0) + 1;
+    std::vector<VoxelBox> parts = scene_parts(solid_, voxels_.voxel_size, {across, up, across});
+    const Int3 seed = voxels_.voxel_at(seed_);
+    if (!options_.needs_seed() || !is_in_grid(seed)) return parts;
+    const VoxelBox around_seed = whole_blocks({seed, seed});
+    const auto own = std::ranges::find_if(
+        parts, [&](const VoxelBox& part) { return contains(part, around_seed); });
+    if (own != parts.end()) {
+      std::swap(parts[0], *own);
+    } else if (options_.carve) {
+      // A seed above low ground was in the grid, and must stay in it.
+      parts[0].max[1] = std::max(parts[0].max[1], around_seed.max[1]);
+    }
+    return parts;
+  }
+
+  // Each is filled as if it were the whole scene. The space between them stays empty.
+  void add_far_parts(WorldVoxels whole, std::span<const VoxelBox> parts) {
+    std::vector<VoxelSet> filled{cropped_to_open_part(solid_)};
+    VoxelBox grid = filled[0].grid;
+    for (const VoxelBox& box : parts) {
+      VoxelSet part = cropped(whole.solid, box);
+      if (is_outside_filled_) {
+        part = cropped_to_open_part(united(
+            part, dilated(outside_of(part, outside_reach(), alive_), outside_reach(), alive_)));
+      }
+      if (options_.floor_fill) part = with_floor_filled(part, floor_reach(), alive_);
+      if (part.root.is_full()) continue;
+      grid = Enclose()(grid, filled.emplace_back(cropped_to_open_part(part)).grid);
+    }
+    whole.solid.root = {};
+    whole.crop(grid);
+    for (const VoxelSet& part : filled)
+      whole.solid = united(whole.solid, in_larger_grid(part, grid));
+    voxels_ = std::move(whole);
+  }
+
+  void fill_outside(const ProgressShare& progress) {
+    const Reach reach = outside_reach();
+    VoxelSet outside = outside_of(solid_, reach, progress.part(0.6));
     const Int3 seed = voxels_.voxel_at(seed_);
     const bool is_reached = has(outside, seed);
-    VoxelSet filled = united(solid_, dilated(std::move(outside), reach));
+    VoxelSet filled = united(solid_, dilated(std::move(outside), reach, progress.part(0.4)));
     if (is_reached || !is_in_grid(seed)) {
       return warn_({code::kStepSkipped, "",
                     phrase("{} was skipped: the seed {} {}", setting::kExternalFill, seed_text(),
@@ -65,38 +190,16 @@ class Steps {
                  enclosed_advice(filled)});
     }
     solid_ = std::move(filled);
-    is_cropped_ = true;
-    voxels_.crop(open_part());
+    is_outside_filled_ = true;
+    voxels_.crop(open_part(solid_));
   }
 
-  void fill_floor(double size) {
-    const Reach reach{in_voxels(size), 0};
-    solid_ = united(solid_, dilated(complement(with_all_above(dilated(solid_, reach))), reach));
+  void fill_floor(const ProgressShare& progress) {
+    solid_ = with_floor_filled(solid_, floor_reach(), progress);
     require_space(solid_, setting::kFloorFill,
                   "no floor has space above it; check that the scene stands upright, with y up");
   }
 
-  void carve() {
-    const Components spaces(room_for_body(solid_));
-    const std::optional<Int3> start = start_of_carve(spaces);
-    if (!start) return;
-    const Components::Id own = spaces.holding(*start);
-    const VoxelSet reached = spaces.only(own);
-    const VoxelSet open = dilated(reached, body());
-    if (spaces.reaches_faces(own)) warn_of_leak(reached, open);
-    warn_if_pocket(spaces, reached, open, *start);
-    solid_ = complement(open);
-    voxels_.crop(open_part());
-  }
-
-  void crop_finally(bool was_walked) {
-    const VoxelBox kept = options_.external_fill || options_.floor_fill || was_walked
-                              ? open_part()
-                              : bounds_of(solid_, Side::kIn);
-    if (!kept.empty() && !contains(whole_blocks(kept), solid_.grid)) voxels_.crop(kept);
-  }
-
- private:
   [[nodiscard]] int32_t in_voxels(double length) const {
     return static_cast<int32_t>(
         std::min<double>(std::ceil(length / voxels_.voxel_size), kBlockSide << kMaxCubeLevel));
@@ -111,19 +214,8 @@ class Steps {
     return contains(solid_.grid, {voxel, voxel});
   }
 
-  // Where the centre of a box can get to from the grid's faces.
-  [[nodiscard]] VoxelSet outside_for(const Reach& reach) const {
-    const Components spaces(complement(dilated(solid_, reach)));
-    return spaces.where([&](Components::Id id) { return spaces.reaches_faces(id); });
-  }
-
-  [[nodiscard]] VoxelSet room_for_body(const VoxelSet& solid) const {
-    return complement(dilated(solid, body()));
-  }
-
-  // With a block of margin, since runtimes may take the outside as empty.
-  [[nodiscard]] VoxelBox open_part() const {
-    return grown(bounds_of(solid_, Side::kOut), static_cast<int32_t>(kBlockSide));
+  [[nodiscard]] VoxelSet room_for_body(const VoxelSet& solid, const ProgressShare& progress) const {
+    return complement(dilated(solid, body(), progress));
   }
 
   static void require_space(const VoxelSet& solid, const setting::Name& step, const Phrase& why) {
@@ -205,19 +297,19 @@ class Steps {
     auto best = std::find_if(sizes.begin(), sizes.end(), [&](const Components::Size& size) {
       return !spaces.reaches_faces(size.id);
     });
-    if (best == sizes.end() || is_pocket(dilated(spaces.only(best->id), body())))
+    if (best == sizes.end() || is_pocket(dilated(spaces.only(best->id), body(), alive_)))
       best = sizes.begin();
     return seed_advice(spaces, best->id, body());
   }
 
   [[nodiscard]] Phrase enclosed_advice(const VoxelSet& filled) const {
-    const Components rooms(room_for_body(filled));
+    const Components rooms(room_for_body(filled, alive_), alive_);
     if (!rooms.whole().root.is_empty()) return seed_advice(rooms, rooms.sizes()[0].id, body());
     if (filled.root.is_full() || options_.carve) {
       return phrase("at this size no room is enclosed, so no seed would work (outdoors, use {})",
                     setting::kFloorFill);
     }
-    const Components hollows(complement(filled));
+    const Components hollows(complement(filled), alive_);
     return seed_advice(hollows, hollows.sizes()[0].id, {});
   }
 
@@ -234,7 +326,7 @@ class Steps {
       aim[axis] = (bounds.min[axis] + bounds.max[axis]) / 2;
     return phrase("use {} {}, in {} space of {}", setting::kSeed,
                   place_text(nearest_voxel(space, aim).value()),
-                  is_open ? "an open" : "an enclosed", volume_text(dilated(space, reach)));
+                  is_open ? "an open" : "an enclosed", volume_text(dilated(space, reach, alive_)));
   }
 
   [[nodiscard]] double width(int32_t reach) const { return (2 * reach + 1) * voxels_.voxel_size; }
@@ -251,9 +343,10 @@ class Steps {
   }
 
   [[nodiscard]] std::string outside_text() const {
-    return fmt::format(
-        "is outside the grid, which{} spans {} to {}", is_cropped_ ? ", as the fill left it," : "",
-        voxels_.point_text(voxels_.bounds.min), voxels_.point_text(voxels_.bounds.max));
+    return fmt::format("is outside the grid, which{} spans {} to {}",
+                       is_outside_filled_ ? ", as the fill left it," : "",
+                       voxels_.point_text(voxels_.bounds.min),
+                       voxels_.point_text(voxels_.bounds.max));
   }
 
   [[nodiscard]] std::string volume_text(const VoxelSet& set) const {
@@ -266,11 +359,16 @@ class Steps {
   const FillOptions& options_;
   Double3 seed_;
   const Warn& warn_;
-  bool is_cropped_ = false;
+  ProgressShare stage_;
+  ProgressShare alive_ = stage_.part(0);  // for work that is rarely needed
+  bool is_outside_filled_ = false;
 };
 
-VoxelSet without_islands(const WorldVoxels& voxels, double least_volume) {
-  const Components islands(voxels.solid);
+}  // namespace
+
+VoxelSet without_islands(const WorldVoxels& voxels, double least_volume,
+                         const ProgressShare& progress) {
+  const Components islands(voxels.solid, progress);
   std::vector<bool> is_kept;
   for (const Components::Size& size : islands.sizes()) {
     if (size.voxels * std::pow(voxels.voxel_size, 3) < least_volume * (1 - 1e-9)) break;
@@ -280,16 +378,15 @@ VoxelSet without_islands(const WorldVoxels& voxels, double least_volume) {
   return islands.where([&](Components::Id id) { return id < is_kept.size() && is_kept[id]; });
 }
 
-}  // namespace
-
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,
                       const std::optional<Double3>& seed, Progress& progress, const Warn& warn) {
   const bool fills = options.external_fill || options.floor_fill;
+  const ProgressShare stage(progress);
   if (fills || options.least_island > 0) progress.begin(Stage::kFill);
   Filled filled{in_scene_grid(octree, padding_for(options, octree.voxel_size)), seed, nullptr};
   WorldVoxels& voxels = filled.voxels;
   if (options.least_island > 0) {
-    voxels.solid = without_islands(voxels, options.least_island);
+    voxels.solid = without_islands(voxels, options.least_island, stage);
     if (voxels.solid.root.is_empty() && !octree.nodes.empty())
       warn({code::kNoSolidVoxels, "",
             phrase("{} {} leaves no solid voxel", setting::kMinIsland, options.least_island),
@@ -298,27 +395,30 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
   std::shared_ptr<const Floors> floors;
   if (!seed && options.needs_seed()) {
     progress.begin(Stage::kWalk);
-    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense);
-    if (const Floors::Id stand = floors->clearest_stand(); stand != Floors::kNone) {
+    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense,
+                                      stage.part(0.7));
+    if (const Floors::Id stand = floors->clearest_stand(stage.part(0.3)); stand != Floors::kNone) {
       filled.seed = seed_at(*floors, stand);
     } else {
       warn({code::kStepSkipped, "",
             "the steps that need a seed were skipped: " + seed_advice(*floors)});
     }
   }
-  Steps steps(voxels, options, filled.seed.value_or(Double3()), warn);
-  if (fills) progress.begin(Stage::kFill);
-  if (options.external_fill && filled.seed) steps.fill_outside(*options.external_fill);
-  if (options.floor_fill) steps.fill_floor(*options.floor_fill);
+  Steps steps(voxels, options, filled.seed.value_or(Double3()), warn, progress);
+  if (fills) {
+    progress.begin(Stage::kFill);
+    steps.fill(options.external_fill && filled.seed);
+  }
   if (options.carve && filled.seed) {
     progress.begin(Stage::kCarve);
     steps.carve();
   }
   if (options.walk && filled.seed) {
     progress.begin(Stage::kWalk);
-    if (!floors || fills || options.carve)
-      floors = std::make_shared<Floors>(voxels, *options.walk, options.dense);
-    keep_walkable(filled, floors, warn);
+    const bool needs_floors = !floors || fills || options.carve;
+    if (needs_floors)
+      floors = std::make_shared<Floors>(voxels, *options.walk, options.dense, stage.part(0.6));
+    keep_walkable(filled, floors, warn, stage.part(needs_floors ? 0.4 : 1));
   }
   steps.crop_finally(filled.walked != nullptr);
   return filled;

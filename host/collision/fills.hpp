@@ -38,6 +38,10 @@ struct Filled {
   std::shared_ptr<const Floors> walked;  // what walk mode started from, if it ran
 };
 
+// The solids without their connected pieces that are smaller than `least_volume`.
+VoxelSet without_islands(const WorldVoxels& voxels, double least_volume,
+                         const ProgressShare& progress);
+
 // Runs the steps asked for, then the final crop. Without a seed, it finds one. Its warnings and
 // errors have no subject yet.
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,

@@ -44,33 +44,38 @@ Floors::Shape shape_of(const Walker& walker, double voxel_size) {
 }
 
 // The disc is the union of the rectangles that its outline's corners span.
-VoxelSet widened_by(const VoxelSet& solid, const std::vector<Floors::Offset>& disc) {
-  VoxelSet blocks{solid.grid, solid.top, {}};
+VoxelSet widened_by(const VoxelSet& solid, const std::vector<Floors::Offset>& disc,
+                    const ProgressShare& progress) {
+  std::vector<Floors::Offset> corners;
   for (const Floors::Offset& own : disc) {
     const bool is_corner = std::none_of(disc.begin(), disc.end(), [&](const Floors::Offset& other) {
       return other.x >= own.x && other.z >= own.z && other.x + other.z > own.x + own.z;
     });
-    if (is_corner) blocks = united(blocks, widened(solid, own.x, own.z));
+    if (is_corner) corners.push_back(own);
   }
+  const ProgressShare each = progress.part(1 / static_cast<double>(corners.size()));
+  VoxelSet blocks{solid.grid, solid.top, {}};
+  for (const Floors::Offset& corner : corners)
+    blocks = united(blocks, widened(solid, corner.x, corner.z, each));
   return blocks;
 }
 
 }  // namespace
 
 Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
-               const std::optional<Box<double>>& dense)
+               const std::optional<Box<double>>& dense, const ProgressShare& progress)
     : voxels_(voxels),
       walker_(walker),
       shape_(shape_of(walker, voxels.voxel_size)),
-      solids_(voxels.solid),
-      blocks_(widened_by(voxels.solid, shape_.disc)),
+      solids_(voxels.solid, progress.part(0.1)),
+      blocks_(widened_by(voxels.solid, shape_.disc, progress.part(0.4)), progress.part(0.1)),
       stand_of_run_(blocks_.run_count()) {
-  find_stands();
-  join_areas();
-  judge_areas(dense);
+  find_stands(progress.part(0.1));
+  join_areas(progress.part(0.15));
+  judge_areas(dense, progress.part(0.15));
 }
 
-void Floors::find_stands() {
+void Floors::find_stands(const ProgressShare& progress) {
   const std::vector<Columns::Tile>& tiles = blocks_.tiles();
   std::vector<Part<Stand>> found(tiles.size());
   parallel_for(tiles.size(), [&](size_t tile) {
@@ -87,6 +92,7 @@ void Floors::find_stands() {
           found[tile].values.push_back({{x, runs[i].top, z}, static_cast<Id>(run)});
       }
     }
+    progress.advance(1, tiles.size());
   });
   stands_ = joined(found);
   for (Id stand = 0; stand < stands_.size(); ++stand)
@@ -101,7 +107,7 @@ Floors::Id Floors::stand_near(Columns::Reader& blocks, const Int3& foot) const {
 }
 
 // A union-find in which `area` is the parent, and a parent comes before its children.
-void Floors::join_areas() {
+void Floors::join_areas(const ProgressShare& progress) {
   const auto root_of = [&](Id stand) {
     while (stands_[stand].area != stand)
       stand = stands_[stand].area = stands_[stands_[stand].area].area;
@@ -109,6 +115,7 @@ void Floors::join_areas() {
   };
   Columns::Reader reader = blocks();
   for (Id stand = 0; stand < stands_.size(); ++stand) {
+    progress.at_item(stand, stands_.size());
     for (const Offset& way : std::span(kWays).first<2>()) {
       const Id next = stand_near(reader, beside(stands_[stand].foot, way));
       if (next == kNone) continue;
@@ -130,7 +137,7 @@ void Floors::join_areas() {
 // A roof is under the sky. Much of it lies over another floor, on a lump or on top of a fill, or
 // nearly all between its walls over a hollow. A captured floor is a thin shell, and a filled one
 // goes down to the grid's bottom.
-void Floors::judge_areas(const std::optional<Box<double>>& dense) {
+void Floors::judge_areas(const std::optional<Box<double>>& dense, const ProgressShare& progress) {
   constexpr uint64_t kShelterAppeal = 4;
   constexpr uint64_t kFloorBelowShare = 10;
   const VoxelBox& grid = voxels_.solid.grid;
@@ -139,6 +146,7 @@ void Floors::judge_areas(const std::optional<Box<double>>& dense) {
   std::vector<uint64_t> wall_stands(areas_.size());
   Columns::Reader reader = blocks();
   for (const Stand& stand : stands()) {
+    progress.at_item(&stand - stands_.data(), stands_.size());
     const int32_t y = stand.foot[1];
     const std::span<const Run> runs = reader.at(stand.foot[0], stand.foot[2]);
     const auto own =
@@ -192,7 +200,7 @@ Floors::Id Floors::best_area() const {
       areas_.begin());
 }
 
-Floors::Id Floors::clearest_stand() const {
+Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
   if (areas_.empty()) return kNone;
   const Id best = best_area();
   std::vector<Id> own;
@@ -208,8 +216,11 @@ Floors::Id Floors::clearest_stand() const {
   Columns::Reader ground = solids();
   std::vector<Id> queue;
   std::vector<bool> is_queued(stands_.size());
+  const ProgressShare third = progress.part(1.0 / 3);
   const auto start_from = [&](const auto& is_start) {
-    for (const Id stand : own) {
+    for (size_t index = 0; index < own.size(); ++index) {
+      third.at_item(index, own.size());
+      const Id stand = own[index];
       if (is_queued[stand] || !is_start(stands_[stand].foot)) continue;
       is_queued[stand] = true;
       queue.push_back(stand);
@@ -227,6 +238,7 @@ Floors::Id Floors::clearest_stand() const {
     });
   });
   for (size_t done = 0; done < queue.size(); ++done) {
+    third.at_item(done, own.size());
     for (const Offset& way : kWays) {
       const Id next = stand_near(reader, beside(stands_[queue[done]].foot, way));
       if (next == kNone || is_queued[next]) continue;

@@ -47,7 +47,8 @@ class Floors {
   // Only floor inside `dense` makes an area the best. Throws LimitError if the walker is too many
   // voxels wide, or the memory too small.
   Floors(const WorldVoxels& voxels, const Walker& walker,
-         const std::optional<Box<double>>& dense = std::nullopt);
+         const std::optional<Box<double>>& dense = std::nullopt,
+         const ProgressShare& progress = {});
 
   [[nodiscard]] const WorldVoxels& voxels() const { return voxels_; }
   [[nodiscard]] const Walker& walker() const { return walker_; }
@@ -70,14 +71,14 @@ class Floors {
   // a room's capture also holds the ground outside its windows. There must be an area.
   [[nodiscard]] Id best_area() const;
   // The stand farthest from that area's edges, steps and furniture.
-  [[nodiscard]] Id clearest_stand() const;
+  [[nodiscard]] Id clearest_stand(const ProgressShare& progress = {}) const;
   // The stand that a walker dropped at `point` takes, at most `reach` to the side.
   [[nodiscard]] Id stand_under(const Double3& point, double reach) const;
 
  private:
-  void find_stands();
-  void join_areas();
-  void judge_areas(const std::optional<Box<double>>& dense);
+  void find_stands(const ProgressShare& progress);
+  void join_areas(const ProgressShare& progress);
+  void judge_areas(const std::optional<Box<double>>& dense, const ProgressShare& progress);
 
   WorldVoxels voxels_;
   Walker walker_;

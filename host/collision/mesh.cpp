@@ -33,13 +33,14 @@ struct Corner {
 };
 
 HostArray<Corner> list_corners(std::span<const MeshVertex> vertices, StarTable& stars,
-                               const Int3& span) {
+                               const Int3& span, const ProgressShare& progress) {
   std::vector<size_t> starts(ceil_div(vertices.size(), kPerTask) + 1);
   parallel_pieces(vertices.size(), kPerTask, [&](size_t begin, size_t end) {
     size_t count = 0;
     for (size_t vertex = begin; vertex < end; ++vertex)
       count += stars[vertices[vertex].window].size();
     starts[begin / kPerTask + 1] = count;
+    progress.advance(end - begin, 2 * vertices.size());
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   HostArray<Corner> corners(starts.back());
@@ -54,6 +55,7 @@ HostArray<Corner> list_corners(std::span<const MeshVertex> vertices, StarTable& 
         *next++ = {vertex, rays, height, normal};
       }
     }
+    progress.advance(end - begin, 2 * vertices.size());
   });
   return corners;
 }
@@ -74,8 +76,8 @@ void sort_by_plane(HostArray<Corner>& corners, const Int3& span) {
                      });
 }
 
-HostArray<UInt3> triangulate(std::span<const MeshVertex> vertices,
-                             std::span<const Corner> corners) {
+HostArray<UInt3> triangulate(std::span<const MeshVertex> vertices, std::span<const Corner> corners,
+                             const ProgressShare& progress) {
   const auto starts_plane = [&](size_t index) {
     return index == 0 || index == corners.size() ||
            !corners[index].shares_plane(corners[index - 1]);
@@ -83,6 +85,7 @@ HostArray<UInt3> triangulate(std::span<const MeshVertex> vertices,
   std::vector<Part<UInt3>> triangles(ceil_div(corners.size(), kPerTask));
   // A task takes the planes that start in its piece.
   parallel_pieces(corners.size(), kPerTask, [&](size_t next, size_t end) {
+    progress.advance(end - next, corners.size());
     PlaneSweep sweep(triangles[next / kPerTask].values);
     while (next < end && !starts_plane(next)) ++next;
     while (next < end) {
@@ -100,19 +103,22 @@ HostArray<UInt3> triangulate(std::span<const MeshVertex> vertices,
 
 }  // namespace
 
-TriangleMesh collision_mesh(const WorldVoxels& voxels, MeshShape shape) {
+TriangleMesh collision_mesh(const WorldVoxels& voxels, MeshShape shape,
+                            const ProgressShare& progress) {
   StarTable stars;
   const HostArray<MeshVertex> vertices = find_mesh_vertices(
       voxels.solid, shape, stars,
-      std::min(kMostVerticesInGlb, available_memory_bytes() / kWorkBytesPerVertex));
+      std::min(kMostVerticesInGlb, available_memory_bytes() / kWorkBytesPerVertex),
+      progress.part(0.4));
   Int3 span{};
   for (int axis = 0; axis < 3; ++axis)
     span[axis] = 2 * (voxels.solid.grid.max[axis] - voxels.solid.grid.min[axis] + 1);
-  HostArray<Corner> corners = list_corners(vertices.span(), stars, span);
+  HostArray<Corner> corners = list_corners(vertices.span(), stars, span, progress.part(0.1));
   sort_by_plane(corners, span);
+  progress.advance(0.2);
 
   TriangleMesh mesh{HostArray<Float3>(vertices.size()),
-                    triangulate(vertices.span(), corners.span())};
+                    triangulate(vertices.span(), corners.span(), progress.part(0.3))};
   parallel_pieces(vertices.size(), kPerTask, [&](size_t begin, size_t end) {
     for (size_t vertex = begin; vertex < end; ++vertex) {
       for (int axis = 0; axis < 3; ++axis) {

@@ -12,6 +12,7 @@ enum class MeshShape {
 
 // The closed surface of the solid voxels, with the outside empty. Each flat part has the fewest
 // triangles that leave no T-junction. Throws LimitError if it is too large for a GLB or the memory.
-TriangleMesh collision_mesh(const WorldVoxels& voxels, MeshShape shape);
+TriangleMesh collision_mesh(const WorldVoxels& voxels, MeshShape shape,
+                            const ProgressShare& progress = {});
 
 }  // namespace splatkiln

@@ -80,12 +80,14 @@ Window window_at(const Patch& patch, int x, int y, int z) {
 
 class VertexFinder {
  public:
-  VertexFinder(const VoxelSet& solid, MeshShape shape, StarTable& stars, uint64_t most)
-      : solid_(solid), shape_(shape), stars_(stars), most_(most) {}
+  VertexFinder(const VoxelSet& solid, MeshShape shape, StarTable& stars, uint64_t most,
+               const ProgressShare& progress)
+      : solid_(solid), shape_(shape), stars_(stars), most_(most), progress_(progress) {}
 
   HostArray<MeshVertex> run() {
     // The windows on the grid's upper faces may start beyond the set's top cube.
     visit({solid_.top.corner, solid_.top.level + 1});
+    progress_.advance(1);
     return joined(found_);
   }
 
@@ -102,6 +104,7 @@ class VertexFinder {
 
   void visit(const Place& place) {
     if (!may_have_vertices(place)) return;
+    keep_alive_at(place, progress_);
     if (place.level > 0)
       return for_each_octant(place, [&](uint32_t octant) { visit(place.child(octant)); });
     const Patch patch = patch_at(solid_, place);
@@ -140,6 +143,7 @@ class VertexFinder {
   MeshShape shape_;
   StarTable& stars_;
   uint64_t most_;
+  ProgressShare progress_;
   std::atomic<uint64_t> count_ = 0;
   std::vector<Part<MeshVertex>> found_{thread_count()};
 };
@@ -147,8 +151,9 @@ class VertexFinder {
 }  // namespace
 
 HostArray<MeshVertex> find_mesh_vertices(const VoxelSet& solid, MeshShape shape, StarTable& stars,
-                                         uint64_t most) {
-  HostArray<MeshVertex> vertices = VertexFinder(solid, shape, stars, most).run();
+                                         uint64_t most, const ProgressShare& progress) {
+  HostArray<MeshVertex> vertices =
+      VertexFinder(solid, shape, stars, most, progress.part(0.7)).run();
   HostArray<MeshVertex> spare(vertices.size());
   for (const int axis : {2, 1, 0}) {
     const auto greatest =
@@ -156,6 +161,7 @@ HostArray<MeshVertex> find_mesh_vertices(const VoxelSet& solid, MeshShape shape,
     cpu::radix_sort_in(
         vertices, spare, static_cast<int>(std::bit_width(greatest)),
         [axis](const MeshVertex& vertex) { return static_cast<uint32_t>(vertex.place[axis]); });
+    progress.advance(0.1);
   }
   return vertices;
 }

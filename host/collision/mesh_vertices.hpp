@@ -13,6 +13,6 @@ struct MeshVertex {
 // The vertices that the merged surface needs, sorted by x, then y, then z. The outside of the grid
 // is empty. Throws LimitError on finding more than `most`.
 HostArray<MeshVertex> find_mesh_vertices(const VoxelSet& solid, MeshShape shape, StarTable& stars,
-                                         uint64_t most);
+                                         uint64_t most, const ProgressShare& progress = {});
 
 }  // namespace splatkiln

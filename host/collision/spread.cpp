@@ -15,12 +15,20 @@ namespace {
 // goes top-down: a cube carries the cubes of its own size and line that can reach it.
 class Spreader {
  public:
-  Spreader(const VoxelSet& set, int axis, int32_t least, int32_t most, const VoxelBox& new_grid)
-      : set_(set), axis_(axis), least_(least), most_(most), new_grid_(new_grid) {}
+  Spreader(const VoxelSet& set, int axis, int32_t least, int32_t most, const VoxelBox& new_grid,
+           const ProgressShare& progress)
+      : set_(set),
+        axis_(axis),
+        least_(least),
+        most_(most),
+        new_grid_(new_grid),
+        progress_(progress) {}
 
   [[nodiscard]] VoxelSet run() const {
     const std::array sources{Source{set_.top.corner[axis_], &set_.root}};
-    return {new_grid_, set_.top, branch(set_.top, sources)};
+    VoxelSet spread{new_grid_, set_.top, branch(set_.top, sources)};
+    progress_.advance(1);
+    return spread;
   }
 
  private:
@@ -42,6 +50,7 @@ class Spreader {
     constexpr uint64_t kMostCubes = kMaxOctreeEntries / 8;
     if (place.level == 1 && ++cubes_ > kMostCubes)
       throw LimitError("the voxels' surface is too large");
+    keep_alive_at(place, progress_);
     return branch_in(new_grid_, place, [&](uint32_t octant, const Place& child) {
       return fill(child, octant, sources);
     });
@@ -101,6 +110,7 @@ class Spreader {
   int32_t least_;
   int32_t most_;
   VoxelBox new_grid_;
+  ProgressShare progress_;
   mutable std::atomic<uint64_t> cubes_ = 0;
 };
 
@@ -110,7 +120,8 @@ struct Shaded {
 };
 
 // The shade is the same at every height, so an empty cube shares it and costs nothing.
-Shaded shade_upward(const Region& own, const Region& shade, const Place& place) {
+Shaded shade_upward(const Region& own, const Region& shade, const Place& place,
+                    const ProgressShare& progress) {
   if (shade.is_full() || own.is_empty()) return {shade, shade};
   if (own.is_full()) return {own, own};
   if (place.level == 0) {
@@ -120,14 +131,16 @@ Shaded shade_upward(const Region& own, const Region& shade, const Place& place) 
     top.add_spread(region, 1, -Brick::kSide, 0);
     return {Region::of(region), Region::of(top)};
   }
+  keep_alive_at(place, progress);
   constexpr uint32_t kUpper = 2;
   Region::Children regions;
   Region::Children shades;
   for_each_octant(place, [&](uint32_t lower) {
     if ((lower & kUpper) != 0) return;
     const uint32_t upper = lower | kUpper;
-    const Shaded below = shade_upward(own.child(lower), shade.child(lower), place.child(lower));
-    const Shaded above = shade_upward(own.child(upper), below.shade, place.child(upper));
+    const Shaded below =
+        shade_upward(own.child(lower), shade.child(lower), place.child(lower), progress);
+    const Shaded above = shade_upward(own.child(upper), below.shade, place.child(upper), progress);
     regions[lower] = below.region;
     regions[upper] = above.region;
     shades[lower] = shades[upper] = above.shade;
@@ -137,35 +150,41 @@ Shaded shade_upward(const Region& own, const Region& shade, const Place& place) 
 
 }  // namespace
 
-VoxelSet dilated(VoxelSet set, const Reach& reach) {
+VoxelSet dilated(VoxelSet set, const Reach& reach, const ProgressShare& progress) {
   // A longer first step would find the inside of its result brick by brick. After it, full cubes
   // stand for the inside, and the steps can grow with them.
   constexpr int32_t kFirstStep = 64;
   for (const int axis : {1, 2, 0}) {
     const int32_t whole =
         std::min(axis == 1 ? reach.up : reach.across, set.grid.max[axis] - set.grid.min[axis]);
+    if (whole == 0) progress.advance(1, 3);
     for (int32_t done = 0, step = 0; done < whole; done += step) {
       step = std::min(whole - done, std::max(kFirstStep, 2 * done));
-      set = Spreader(set, axis, -step, step, set.grid).run();
+      set = Spreader(set, axis, -step, step, set.grid, progress.part(step / (3.0 * whole))).run();
     }
   }
   return set;
 }
 
-VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z) {
-  return Spreader(Spreader(set, 2, -z, z, set.grid).run(), 0, -x, x, set.grid).run();
+VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z, const ProgressShare& progress) {
+  const ProgressShare half = progress.part(0.5);
+  return Spreader(Spreader(set, 2, -z, z, set.grid, half).run(), 0, -x, x, set.grid, half).run();
 }
 
-VoxelSet with_all_above(const VoxelSet& set) {
-  return cropped({set.grid, set.top, shade_upward(set.root, {}, set.top).region}, set.grid);
+VoxelSet with_all_above(const VoxelSet& set, const ProgressShare& progress) {
+  const Region shaded = shade_upward(set.root, {}, set.top, progress).region;
+  progress.advance(1);
+  return cropped({set.grid, set.top, shaded}, set.grid);
 }
 
-VoxelSet moved_to_origin(VoxelSet set) {
+VoxelSet moved_to_origin(VoxelSet set, const ProgressShare& progress) {
+  const ProgressShare third = progress.part(1.0 / 3);
   for (int axis = 0; axis < 3; ++axis) {
     Int3 move{};
     move[axis] = -set.grid.min[axis];
+    if (move[axis] == 0) third.advance(1);
     if (move[axis] != 0)
-      set = Spreader(set, axis, move[axis], move[axis], moved(set.grid, move)).run();
+      set = Spreader(set, axis, move[axis], move[axis], moved(set.grid, move), third).run();
   }
   return set;
 }

@@ -11,15 +11,15 @@ struct Reach {
   int32_t up = 0;
 };
 
-VoxelSet dilated(VoxelSet set, const Reach& reach);
+VoxelSet dilated(VoxelSet set, const Reach& reach, const ProgressShare& progress = {});
 
 // By a rectangle of 2x + 1 by 2z + 1 columns.
-VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z);
+VoxelSet widened(const VoxelSet& set, int32_t x, int32_t z, const ProgressShare& progress = {});
 
 // The set's voxels and all above them.
-VoxelSet with_all_above(const VoxelSet& set);
+VoxelSet with_all_above(const VoxelSet& set, const ProgressShare& progress = {});
 
 // The same set, with its grid starting at (0, 0, 0).
-VoxelSet moved_to_origin(VoxelSet set);
+VoxelSet moved_to_origin(VoxelSet set, const ProgressShare& progress = {});
 
 }  // namespace splatkiln

@@ -33,6 +33,15 @@ Region crop(const Region& region, const Place& place, const VoxelBox& grid) {
   });
 }
 
+Region extend(const Region& region, const Place& place, const VoxelBox& from, const VoxelBox& to) {
+  if (region.is_empty() || overlap(from, place.box()).empty()) return {};
+  if (contains(from, place.box())) return region;
+  if (place.level == 0) return leaf_in(to, place, place.brick_of(from) &= region.brick());
+  return branch_in(to, place, [&](uint32_t octant, const Place& child) {
+    return extend(region.child(octant), child, from, to);
+  });
+}
+
 Region invert(const Region& region, const Place& place, const VoxelBox& grid) {
   if (!region.is_mixed()) return region.is_full() ? Region() : Region::full();
   if (place.level == 0) return leaf_in(grid, place, ~region.brick());
@@ -84,6 +93,10 @@ Region leaf_in(const VoxelBox& grid, const Place& place, Brick brick) {
 
 VoxelSet cropped(const VoxelSet& set, const VoxelBox& grid) {
   return {grid, set.top, crop(set.root, set.top, grid)};
+}
+
+VoxelSet in_larger_grid(const VoxelSet& set, const VoxelBox& grid) {
+  return {grid, set.top, extend(set.root, set.top, set.grid, grid)};
 }
 
 VoxelSet complement(const VoxelSet& set) {

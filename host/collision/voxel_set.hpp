@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "collision/brick.hpp"
+#include "collision/progress_share.hpp"
 #include "core/cube.hpp"
 #include "core/parallel.hpp"
 
@@ -77,6 +78,11 @@ void for_each_octant(const Place& place, const Body& body) {
   for (uint32_t octant = 0; octant < 8; ++octant) body(octant);
 }
 
+// A walk through a tree cannot know how much is left, so it only says that it is still at work.
+inline void keep_alive_at(const Place& place, const ProgressShare& progress) {
+  if (place.level == 2) progress.keep_alive();
+}
+
 // These two build a set's regions. `make_child(octant, place)` is asked only inside the grid.
 Region leaf_in(const VoxelBox& grid, const Place& place, Brick brick);
 
@@ -96,6 +102,8 @@ Region branch_in(const VoxelBox& grid, const Place& place, const MakeChild& make
 
 // `grid` lies within the set's own.
 VoxelSet cropped(const VoxelSet& set, const VoxelBox& grid);
+// `grid` holds the set's own, and lies within its top cube. What is added is empty.
+VoxelSet in_larger_grid(const VoxelSet& set, const VoxelBox& grid);
 VoxelSet complement(const VoxelSet& set);
 // Both have the same grid.
 VoxelSet united(const VoxelSet& first, const VoxelSet& second);

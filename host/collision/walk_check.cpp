@@ -20,17 +20,22 @@ class FallSearch {
   explicit FallSearch(const Floors& floors)
       : floors_(floors), reader_(floors.blocks()), states_(floors.areas().size()) {}
 
-  std::vector<Double3> from(Id area) {
+  std::vector<Double3> from(Id area, const ProgressShare& progress) {
+    const std::span<const Floors::Stand> stands = floors_.stands();
     states_[area] = State::kLandedOn;
+    // Nobody knows how many rounds follow the first.
+    ProgressShare round = progress;
     while (std::count(states_.begin(), states_.end(), State::kLandedOn) > 0) {
       for (State& state : states_)
         state = state == State::kLandedOn ? State::kSearching
                 : state == State::kUnseen ? state
                                           : State::kDone;
-      for (const Floors::Stand& stand : floors_.stands()) {
+      for (const Floors::Stand& stand : stands) {
+        round.at_item(&stand - stands.data(), stands.size());
         if (states_[stand.area] != State::kSearching) continue;
         for (const Floors::Offset& way : Floors::kWays) step_off(stand.foot, way);
       }
+      round = progress.part(0);
     }
     std::vector<Double3> places;
     places.reserve(falls_.size());
@@ -94,23 +99,24 @@ Double3 most_open_heading(const Floors& floors, const Int3& foot) {
 }
 
 std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floors,
-                                     const std::optional<Double3>& seed, double least_area) {
+                                     const std::optional<Double3>& seed, double least_area,
+                                     const ProgressShare& progress) {
   const auto failure = [](const Phrase& cause, const Phrase& remedy) {
     return Diagnostic{code::kNotWalkable, "", cause, remedy};
   };
   const WorldVoxels& voxels = floors.voxels();
   if (!check.spawn && seed)
     return failure(fmt::format("the walker cannot stand at the seed {}", fmt::join(*seed, ",")),
-                   seed_advice(floors));
+                   seed_advice(floors, progress));
   if (!check.spawn) return failure("there is no place to stand", advice_to_inspect());
   const std::string spawn = voxels.point_text(*check.spawn);
   const Id best = floors.best_area();
   if (floors.areas()[check.area].is_roof && !floors.areas()[best].is_roof)
-    return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors));
+    return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors, progress));
   if (check.reachable_area < least_area) {
     return failure(fmt::format("only {} can be reached from {}, under the {} asked for",
                                area_text(check.reachable_area), spawn, area_text(least_area)),
-                   best != check.area ? seed_advice(floors)
+                   best != check.area ? seed_advice(floors, progress)
                                       : phrase("no floor is larger, so {}, or lower {}",
                                                advice_to_inspect(), setting::kMinArea));
   }
@@ -121,21 +127,22 @@ std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floor
 
 }  // namespace
 
-WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area) {
+WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area,
+                     const ProgressShare& progress) {
   WalkCheck check;
-  const Id start =
-      seed ? floors.stand_under(*seed, floors.walker().radius) : floors.clearest_stand();
+  const Id start = seed ? floors.stand_under(*seed, floors.walker().radius)
+                        : floors.clearest_stand(progress.part(0.5));
   if (start != Floors::kNone) {
     const Floors::Stand& stand = floors.stands()[start];
     check.spawn = floors.position_of(stand.foot);
     check.heading = most_open_heading(floors, stand.foot);
     check.area = stand.area;
     check.reachable_area = floors.size_of(stand.area);
-    check.falls = FallSearch(floors).from(stand.area);
+    check.falls = FallSearch(floors).from(stand.area, progress.part(seed ? 1 : 0.5));
   }
   check.floor_area = floor_area_of(floors);
   if (check.spawn && floors.areas()[check.area].is_roof) check.floor_area += check.reachable_area;
-  check.failure = failure_of(check, floors, seed, least_area);
+  check.failure = failure_of(check, floors, seed, least_area, progress);
   return check;
 }
 
@@ -156,8 +163,8 @@ Phrase advice_to_inspect() {
   return phrase("run {} to check the scene's scale and which way is up", setting::kInspect);
 }
 
-Phrase seed_advice(const Floors& floors) {
-  const Id stand = floors.clearest_stand();
+Phrase seed_advice(const Floors& floors, const ProgressShare& progress) {
+  const Id stand = floors.clearest_stand(progress.part(0));
   if (stand == Floors::kNone) return "there is no place to stand; " + advice_to_inspect();
   return phrase("use {} {}, on a floor of {}", setting::kSeed,
                 floors.voxels().point_text(seed_at(floors, stand)),

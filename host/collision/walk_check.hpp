@@ -26,15 +26,16 @@ struct WalkCheck {
 };
 
 // Without a seed, it starts at the clearest stand.
-WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area);
+WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area,
+                     const ProgressShare& progress = {});
 
 double floor_area_of(const Floors& floors);
 
 // A point that --seed-pos takes for this stand, at which a carve's box fits too.
 Double3 seed_at(const Floors& floors, Floors::Id stand);
 
-// As in "use --seed-pos 1,2,3, on a floor of 20 m²".
-Phrase seed_advice(const Floors& floors);
+// As in "use --seed-pos 1,2,3, on a floor of 20 m²". It only keeps `progress` alive.
+Phrase seed_advice(const Floors& floors, const ProgressShare& progress = {});
 Phrase advice_to_inspect();
 
 // As in "80 m² from 1,0,2, which is 95% of all floor".

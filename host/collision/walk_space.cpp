@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collision/scene_parts.hpp"
 #include "core/parts.hpp"
 
 namespace splatkiln {
@@ -54,11 +55,14 @@ class OpenRuns {
 
   [[nodiscard]] int32_t top() const { return top_; }
 
-  [[nodiscard]] VoxelSet in_grid(const VoxelBox& grid) const {
+  [[nodiscard]] VoxelSet in_grid(const VoxelBox& grid, const ProgressShare& progress) const {
     std::vector<const Tiles::value_type*> tiles;
     for (const auto& tile : tiles_) tiles.push_back(&tile);
     std::vector<std::vector<PlacedBrick>> stacks(tiles.size());
-    parallel_for(tiles.size(), [&](size_t tile) { stacks[tile] = bricks_of(*tiles[tile]); });
+    parallel_for(tiles.size(), [&](size_t tile) {
+      stacks[tile] = bricks_of(*tiles[tile]);
+      progress.advance(1, tiles.size());
+    });
     std::vector<PlacedBrick> bricks;
     for (const auto& stack : stacks) bricks.insert(bricks.end(), stack.begin(), stack.end());
     Place top{{}, 1};
@@ -95,14 +99,22 @@ class OpenRuns {
   int32_t top_ = 0;
 };
 
+// The height above the part of the scene that holds this floor. Far floaters don't raise it.
+int32_t sky_above(const WorldVoxels& voxels, const VoxelBox& feet) {
+  for (const VoxelBox& part : scene_parts(voxels.solid, voxels.voxel_size, {1, 1, 1})) {
+    if (!overlap(part, grown(feet, 1)).empty()) return part.max[1] + 1;
+  }
+  return feet.max[1];
+}
+
 }  // namespace
 
-WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
+WorldVoxels walk_space(const Floors& floors, Floors::Id area, const ProgressShare& progress) {
   constexpr auto kShell = static_cast<int32_t>(kBlockSide);
   const Floors::Shape& shape = floors.shape();
   const WorldVoxels& before = floors.voxels();
   const VoxelBox& feet = floors.areas()[area].feet;
-  const int32_t lid = clamped(before.solid.grid.max[1] + 1, feet.max[1] + kLeastSky * shape.height,
+  const int32_t lid = clamped(sky_above(before, feet), feet.max[1] + kLeastSky * shape.height,
                               feet.max[1] + kMostHeadroom * shape.height);
   VoxelBox grid = whole_blocks(grown(feet, std::max(shape.radius, shape.step) + kShell));
   const Int3 origin = grid.min;
@@ -116,7 +128,9 @@ WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
     open.add(foot[0] - origin[0], foot[2] - origin[2],
              {floor - origin[1], std::min(gap.top, lid) - origin[1]});
   };
-  for (const Floors::Stand& stand : floors.stands()) {
+  const std::span<const Floors::Stand> stands = floors.stands();
+  for (const Floors::Stand& stand : stands) {
+    progress.part(0.5).at_item(&stand - stands.data(), stands.size());
     if (stand.area != area) continue;
     open_column(stand.foot);
     // Away from edges and steps, the neighbouring stands open all that the walker's disc covers.
@@ -131,7 +145,10 @@ WorldVoxels walk_space(const Floors& floors, Floors::Id area) {
 
   grid.max[1] = origin[1] + open.top() + kShell;
   grid = whole_blocks(moved(grid, {-origin[0], -origin[1], -origin[2]}));
-  WorldVoxels after{complement(open.in_grid(grid)), {}, before.scene_bounds, before.voxel_size};
+  WorldVoxels after{complement(open.in_grid(grid, progress.part(0.5))),
+                    {},
+                    before.scene_bounds,
+                    before.voxel_size};
   for (int axis = 0; axis < 3; ++axis) {
     after.bounds.min[axis] =
         before.bounds.min[axis] + (origin[axis] - before.solid.grid.min[axis]) * after.voxel_size;

@@ -28,14 +28,15 @@ void warn_of_lost_rooms(const Floors& floors, Floors::Id own, const Warn& warn) 
 
 }  // namespace
 
-void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn) {
+void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn,
+                   const ProgressShare& progress) {
   const Double3 seed = filled.seed.value();
   const Floors::Id start = floors->stand_under(seed, floors->walker().height / 2);
   if (start == Floors::kNone) {
     return warn({code::kStepSkipped, "",
                  phrase("{} was skipped: the walker cannot stand at or near the seed {}",
                         setting::kWalk, fmt::join(seed, ",")),
-                 seed_advice(*floors)});
+                 seed_advice(*floors, progress)});
   }
   if (start != floors->stand_under(seed, floors->walker().radius)) {
     filled.seed = seed_at(*floors, start);
@@ -54,11 +55,12 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
     warn({code::kSmallSpace, "",
           phrase("{} leaves only a {} of {} around {}", setting::kWalk, is_roof ? "roof" : "pocket",
                  area_text(size), filled.voxels.point_text(*filled.seed)),
-          own == best ? "no floor is better, so " + advice_to_inspect() : seed_advice(*floors)});
+          own == best ? "no floor is better, so " + advice_to_inspect()
+                      : seed_advice(*floors, progress)});
   } else {
     warn_of_lost_rooms(*floors, own, warn);
   }
-  filled.voxels = walk_space(*floors, own);
+  filled.voxels = walk_space(*floors, own, progress);
   filled.walked = std::move(floors);
 }
 

@@ -5,6 +5,7 @@
 namespace splatkiln {
 
 // Walk mode from `filled`'s seed, with its warnings. `floors` are those of its voxels.
-void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn);
+void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn,
+                   const ProgressShare& progress);
 
 }  // namespace splatkiln

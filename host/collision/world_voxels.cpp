@@ -92,7 +92,7 @@ class Loader {
 // Lists the cells of a set whose grid starts at the origin, with the outside empty.
 class CellLister {
  public:
-  explicit CellLister(const VoxelSet& set) : set_(set) {}
+  CellLister(const VoxelSet& set, const ProgressShare& progress) : set_(set), progress_(progress) {}
 
   Cells<cpu::ThreadMachine> run() {
     Part top{&set_.root, set_.top};
@@ -109,6 +109,7 @@ class CellLister {
       uint64_t count = 0;
       list(tasks[task], [&](Cube, uint64_t) { ++count; });
       check_octree_size(total += starts[task] = count);
+      progress_.advance(1, 2 * tasks.size());
     });
     cpu::ThreadMachine().exclusive_scan(starts);
     Cells<cpu::ThreadMachine> cells{HostArray<uint64_t>(total), HostArray<uint64_t>(total)};
@@ -118,6 +119,7 @@ class CellLister {
         cells.names[next] = cube.name;
         cells.masks[next++] = mask;
       });
+      progress_.advance(1, 2 * tasks.size());
     });
     return cells;
   }
@@ -137,6 +139,7 @@ class CellLister {
   void descend(const Part& part, int level, const Take& take) const {
     if (part.region->is_empty() || overlap(set_.grid, part.place.box()).empty()) return;
     if (part.place.level <= std::max(level, 0) || is_solid(part)) return take(part);
+    keep_alive_at(part.place, progress_);
     for (uint32_t octant = 0; octant < 8; ++octant)
       descend({&part.region->child(octant), part.place.child(octant)}, level, take);
   }
@@ -170,6 +173,7 @@ class CellLister {
   }
 
   const VoxelSet& set_;
+  ProgressShare progress_;
 };
 
 }  // namespace
@@ -249,7 +253,7 @@ WorldVoxels in_own_grid(const Octree& octree) {
           octree.voxel_size};
 }
 
-Octree to_octree(const WorldVoxels& voxels) {
+Octree to_octree(const WorldVoxels& voxels, const ProgressShare& progress) {
   Octree octree;
   octree.grid_bounds = voxels.bounds;
   octree.scene_bounds = voxels.scene_bounds;
@@ -260,9 +264,11 @@ Octree to_octree(const WorldVoxels& voxels) {
   for (int axis = 0; axis < 3; ++axis)
     blocks.max[axis] = static_cast<uint32_t>((grid.max[axis] - grid.min[axis]) / kBlock);
   octree.depth = octree_depth(blocks);
-  const auto cells = CellLister(moved_to_origin(voxels.solid)).run();
+  const auto cells =
+      CellLister(moved_to_origin(voxels.solid, progress.part(0.2)), progress.part(0.3)).run();
   cpu::ThreadMachine machine;
   encode_cells(machine, cells, octree.depth, {}, octree);
+  progress.advance(0.5);
   return octree;
 }
 

@@ -34,7 +34,7 @@ WorldVoxels in_grid_of(const Octree& octree, const Box<double>& bounds);
 WorldVoxels in_own_grid(const Octree& octree);
 
 // Throws LimitError if the format cannot hold the voxels.
-Octree to_octree(const WorldVoxels& voxels);
+Octree to_octree(const WorldVoxels& voxels, const ProgressShare& progress = {});
 
 // The one right encoding of a tree that may reach beyond its grid, or not cover it.
 // `turns` takes it from the PLY frame to the world frame.

@@ -61,8 +61,9 @@ Differences compare(Source a, Source b, Context& context) {
   const std::array<uint64_t, 2> counts{sides[0].scene().splats.size(),
                                        sides[1].scene().splats.size()};
   context.begin(Stage::kCompare);
+  const ProgressShare stage(context);
   const std::vector<SplatPair> pairs =
-      pair_splats(sides[0].scene().splats.span(), sides[1].scene().splats.span());
+      pair_splats(sides[0].scene().splats.span(), sides[1].scene().splats.span(), stage.part(0.9));
   if (2 * pairs.size() < std::min(counts[0], counts[1])) {
     context.warn({code::kScenesDiffer, sides[0].name + ", " + sides[1].name,
                   "most splats have no partner in the other scene",
@@ -82,7 +83,8 @@ Differences compare(Source a, Source b, Context& context) {
   }
   comparison.add_counts("splats", pairs.size(), counts);
   Differences& found = comparison.found;
-  const SplatErrors errors = errors_between(sides[0].scene(), sides[1].scene(), pairs);
+  const SplatErrors errors =
+      errors_between(sides[0].scene(), sides[1].scene(), pairs, stage.part(0.1));
   comparison.json["errors"] = errors_json(errors);
   if (!pairs.empty())
     found.text += fmt::format("\n{:<10}{:>12}{:>12}{:>12}\n", "error", "RMS", "99%", "greatest");

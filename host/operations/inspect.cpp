@@ -23,19 +23,24 @@ constexpr double kHighestCeiling = 4;
 class Inspector {
  public:
   Inspector(std::span<const Splat> splats, double voxel_size,
-            const std::optional<double>& ceiling_height, const Context& context)
+            const std::optional<double>& ceiling_height, Context& context)
       : report_(context.report),
         voxel_size_(voxel_size),
         bounds_(centre_bounds(splats)),
         dense_(rounded_outward(find_dense_part(splats).box)),
         upright_(find_upright(splats, dense_)) {
+    context.advance(0.1);
     count_odd_splats(splats);
+    context.advance(0.1);
     VoxelOptions options;
     options.size = voxel_size;
     whole_ = estimate_voxel_job(splats, options, context.kernels);
+    context.advance(0.3);
     options.box = dense_;
     boxed_ = estimate_voxel_job(splats, options, context.kernels);
+    context.advance(0.3);
     if (!boxed_.fits) coarser_ = advise_on_voxels(splats, options, context.kernels).size;
+    context.advance(0.2);
     suggest(ceiling_height);
   }
 

@@ -24,11 +24,14 @@ void write_preview(std::optional<Source> source, const std::string& voxels_path,
   if (source)
     working.emplace(std::move(*source), ScenePlan(), Workload(), context).warn_if_far_from_origin();
   std::optional<Floors> floors;
-  if (!voxels_path.empty())
-    floors.emplace(
-        floors_of(*open_voxels(voxels_path, context).octree, options.walker(), voxels_path));
+  const ProgressShare stage(context);
+  std::shared_ptr<const Octree> octree;
+  if (!voxels_path.empty()) octree = open_voxels(voxels_path, context).octree;
 
   context.begin(Stage::kPreview);
+  if (octree)
+    floors.emplace(
+        floors_of(*std::exchange(octree, nullptr), options.walker(), voxels_path, stage.part(0.4)));
   preview::Subject subject{title_of(context.report), {}, {}, std::nullopt};
   if (working) {
     subject.splats = working->scene().splats.span();
@@ -37,8 +40,8 @@ void write_preview(std::optional<Source> source, const std::string& voxels_path,
     if (upright.up == Upright().up) subject.floor = upright.floor;
   }
   if (floors) {
-    const WalkCheck& check =
-        context.report.walk.emplace(check_walk(*floors, options.seed, options.least_area));
+    const WalkCheck& check = context.report.walk.emplace(
+        check_walk(*floors, options.seed, options.least_area, stage.part(0.1)));
     if (check.failure) context.warn(check.failure_about(voxels_path));
     if (working && overlap(subject.dense, floors->voxels().bounds).empty()) {
       context.warn({code::kScenesDiffer, voxels_path, "these voxels are not where the scene is",
@@ -46,7 +49,7 @@ void write_preview(std::optional<Source> source, const std::string& voxels_path,
     }
     subject.collision.emplace(preview::Collision{*floors, check, *floors});
   }
-  picture.write_text(0, preview::draw(subject));
+  picture.write_text(0, preview::draw(subject, stage.part(floors ? 0.5 : 1)));
   context.commit();
 }
 

@@ -52,8 +52,8 @@ void warn_of_shape(const std::string& name, std::span<const Splat> splats, const
 
 // Walk mode leaves one floor, so only what it started from tells that floor's share and kind.
 WalkCheck check_published(const CollisionOptions& options, const Filled& filled,
-                          const Floors& floors) {
-  WalkCheck check = check_walk(floors, filled.seed, options.least_area);
+                          const Floors& floors, const ProgressShare& progress) {
+  WalkCheck check = check_walk(floors, filled.seed, options.least_area, progress);
   if (!filled.walked) return check;
   const Floors& before = *filled.walked;
   check.floor_area = std::max(check.reachable_area, floor_area_of(before));
@@ -121,13 +121,15 @@ void publish(Source source, const std::string& folder, const OutputOptions& opti
   made.octree = nullptr;
 
   context.begin(Stage::kWalk);
+  const ProgressShare stage(context);
   const Filled& filled = made.filled.value();
-  const Floors floors = floors_of(filled.voxels, options.walker(), made.name);
-  const WalkCheck& check = context.report.walk.emplace(check_published(options, filled, floors));
+  const Floors floors = floors_of(filled.voxels, options.walker(), made.name, stage.part(0.7));
+  const WalkCheck& check =
+      context.report.walk.emplace(check_published(options, filled, floors, stage.part(0.3)));
   context.begin(Stage::kPreview);
   const preview::Collision collision{floors, check, filled.walked ? *filled.walked : floors};
   picture.write_text(
-      0, preview::draw({title_of(context.report), splats, dense, std::nullopt, collision}));
+      0, preview::draw({title_of(context.report), splats, dense, std::nullopt, collision}, stage));
 
   context.begin(Stage::kWrite);
   if (!check.failure) {

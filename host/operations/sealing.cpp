@@ -19,11 +19,14 @@ constexpr double kMostFloorCutOff = 0.01;
 constexpr double kMostFloorTaken = 0.2;
 
 // What walk mode would start from, but for the fills.
-WorldVoxels without_islands(const CollisionOptions& options, const Octree& octree) {
-  Progress unheard;
-  FillOptions islands;
-  islands.least_island = options.fills.least_island;
-  return fill_and_carve(octree, islands, std::nullopt, unheard, [](const Diagnostic&) {}).voxels;
+WorldVoxels without_islands(const CollisionOptions& options, const Octree& octree,
+                            const ProgressShare& progress) {
+  WorldVoxels voxels = in_scene_grid(octree, {});
+  if (options.fills.least_island > 0)
+    voxels.solid = without_islands(voxels, options.fills.least_island, progress);
+  const VoxelBox kept = bounds_of(voxels.solid, Side::kIn);
+  if (!kept.empty() && !contains(whole_blocks(kept), voxels.solid.grid)) voxels.crop(kept);
+  return voxels;
 }
 
 // Tries a sigma to each side, along the two axes of its plane.
@@ -40,9 +43,11 @@ bool is_covered(const Splat& splat, int thin_axis, const WorldVoxels& standard) 
 }
 
 // The standard model finds a thick splat from any point of a voxel.
-HostArray<Splat> splats_that_leak(std::span<const Splat> splats, const WorldVoxels& standard) {
+HostArray<Splat> splats_that_leak(std::span<const Splat> splats, const WorldVoxels& standard,
+                                  const ProgressShare& progress) {
   const double half_voxel = portable_log(standard.voxel_size / 2);
   const HostArray<uint32_t> rows = numbers_where(splats.size(), [&](size_t row) {
+    progress.at_item(row, splats.size());
     const Float3& scale = splats[row].log_scale;
     const auto* thinnest = std::min_element(scale.begin(), scale.end());
     return *thinnest < half_voxel &&
@@ -53,36 +58,41 @@ HostArray<Splat> splats_that_leak(std::span<const Splat> splats, const WorldVoxe
 }
 
 // The tree's voxels in the grid around `bounds`, so that all such sets have one shape of tree.
-WorldVoxels in_grid_around(const Octree& tree, const Box<double>& bounds) {
+WorldVoxels in_grid_around(const Octree& tree, const Box<double>& bounds,
+                           const ProgressShare& progress) {
   WorldVoxels voxels = in_grid_of(tree, bounds);
-  VoxelSet& set = voxels.solid = moved_to_origin(voxels.solid);
+  VoxelSet& set = voxels.solid = moved_to_origin(voxels.solid, progress);
   while (set.top.level > 1 && contains(set.top.child(0).box(), set.grid))
     set = {set.grid, set.top.child(0), set.root.child(0)};
   return voxels;
 }
 
 // Neither is empty.
-Octree with_voxels_of(const Octree& tree, const Octree& more) {
+Octree with_voxels_of(const Octree& tree, const Octree& more, const ProgressShare& progress) {
   const Box<double> bounds = Enclose()(tree.grid_bounds, more.grid_bounds);
-  WorldVoxels voxels = in_grid_around(tree, bounds);
-  voxels.solid = united(voxels.solid, in_grid_around(more, bounds).solid);
+  WorldVoxels voxels = in_grid_around(tree, bounds, progress.part(0.2));
+  voxels.solid = united(voxels.solid, in_grid_around(more, bounds, progress.part(0.2)).solid);
   voxels.crop(bounds_of(voxels.solid, Side::kIn));
-  return to_octree(voxels);
+  return to_octree(voxels, progress.part(0.6));
 }
 
 struct Walk {
-  Walk(const WorldVoxels& voxels, const MadeVoxels& made, const CollisionOptions& options)
-      : floors(voxels, options.walker(), made.dense), check(check_walk(floors, options.seed, 0)) {}
+  Walk(const WorldVoxels& voxels, const MadeVoxels& made, const CollisionOptions& options,
+       const ProgressShare& progress)
+      : floors(voxels, options.walker(), made.dense, progress.part(0.7)),
+        check(check_walk(floors, options.seed, 0, progress.part(0.3))) {}
 
   Floors floors;
   WalkCheck check;
 };
 
 // Floor that the walker reached, and can still stand on, but no longer gets to.
-double floor_cut_off(const Walk& before, const Walk& after) {
+double floor_cut_off(const Walk& before, const Walk& after, const ProgressShare& progress) {
   Columns::Reader blocks = after.floors.blocks();
   size_t stands = 0;
-  for (const Floors::Stand& stand : before.floors.stands()) {
+  const std::span<const Floors::Stand> all = before.floors.stands();
+  for (const Floors::Stand& stand : all) {
+    progress.at_item(&stand - all.data(), all.size());
     if (stand.area != before.check.area) continue;
     const Floors::Id now = after.floors.stand_near(
         blocks, after.floors.voxels().voxel_at(before.floors.voxels().centre_of(stand.foot)));
@@ -95,10 +105,11 @@ double floor_cut_off(const Walk& before, const Walk& after) {
 void seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOptions& options,
           Context& context) {
   const Octree& standard = *made.octree;
+  const ProgressShare stage(context);
   context.begin(Stage::kFill);
-  const WorldVoxels kept = without_islands(options, standard);
+  const WorldVoxels kept = without_islands(options, standard, stage);
   context.begin(Stage::kRasterize);
-  const HostArray<Splat> leaking = splats_that_leak(splats, kept);
+  const HostArray<Splat> leaking = splats_that_leak(splats, kept, stage.part(0));
   if (leaking.empty()) return;
   VoxelOptions watertight = made.rasterized.value();
   watertight.model = VoxelModel::kWatertight;
@@ -106,15 +117,17 @@ void seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOption
   watertight.box = standard.scene_bounds;
   const Octree walls = rasterize([&] { return SplatView(leaking.span()); }, watertight, context);
   if (walls.nodes.empty()) return;
-  Octree sealed = with_voxels_of(standard, walls);
+  context.begin(Stage::kOctree);
+  Octree sealed = with_voxels_of(standard, walls, stage);
 
   context.begin(Stage::kWalk);
-  const Walk before(kept, made, options);
-  const Walk after(without_islands(options, sealed), made, options);
+  const Walk before(kept, made, options, stage.part(0.4));
+  const Walk after(without_islands(options, sealed, stage.part(0.1)), made, options,
+                   stage.part(0.4));
   const double area = before.check.reachable_area;
   const double lost = area - after.check.reachable_area;
   if (lost > kMostFloorTaken * area ||
-      std::min(lost, floor_cut_off(before, after)) > kMostFloorCutOff * area) {
+      std::min(lost, floor_cut_off(before, after, stage.part(0.1))) > kMostFloorCutOff * area) {
     throw LimitError(fmt::format("the reachable floor would fall from {} to {}", area_text(area),
                                  area_text(after.check.reachable_area)));
   }

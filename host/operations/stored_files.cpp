@@ -32,9 +32,10 @@ std::string walk_lines(const WalkCheck& check) {
 
 }  // namespace
 
-Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name) {
+Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name,
+                 const ProgressShare& progress) {
   try {
-    return {voxels, walker};
+    return {voxels, walker, std::nullopt, progress};
   } catch (const LimitError& error) {
     throw LimitError(
         error.code(), name, "cannot walk in it: " + error.diagnostic().cause,
@@ -77,16 +78,20 @@ std::string check_file(const std::string& path) {
                      sides[1], sides[2], stored.octree.voxel_size, stored.octree.nodes.size());
 }
 
-CheckedFile check(const std::string& path, const std::optional<CollisionOptions>& walk) {
+CheckedFile check(const std::string& path, const std::optional<CollisionOptions>& walk,
+                  Progress& progress) {
   CheckedFile checked;
   Json json{{"path", path}, {"valid", false}, {"error_code", nullptr}};
   try {
+    progress.begin(Stage::kRead);
     checked.text = on_one_line(path + ": valid: " + check_file(path)) + '\n';
     json["valid"] = true;
     if (walk && is_voxel_header(header_of(path))) {
       const Octree octree = load_voxels(header_of(path), [](const Diagnostic& /*flaw*/) {}).octree;
-      const WalkCheck found =
-          check_walk(floors_of(octree, walk->walker(), path), walk->seed, walk->least_area);
+      progress.begin(Stage::kWalk);
+      const ProgressShare stage(progress);
+      const WalkCheck found = check_walk(floors_of(octree, walk->walker(), path, stage.part(0.7)),
+                                         walk->seed, walk->least_area, stage.part(0.3));
       checked.text += walk_lines(found);
       json.update(walk_json(found));
       if (found.failure) checked.failure = found.failure_about(path).message().command;

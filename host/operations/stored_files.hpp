@@ -12,9 +12,11 @@ namespace splatkiln {
 StoredVoxels load_voxels(const std::string& path, const Warn& warn);
 
 // These add `name` and a way out to their errors.
-Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name);
-inline Floors floors_of(const Octree& octree, const Walker& walker, const std::string& name) {
-  return floors_of(in_own_grid(octree), walker, name);
+Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name,
+                 const ProgressShare& progress);
+inline Floors floors_of(const Octree& octree, const Walker& walker, const std::string& name,
+                        const ProgressShare& progress) {
+  return floors_of(in_own_grid(octree), walker, name, progress);
 }
 
 // What a valid compressed PLY or voxel pair holds. Throws an Error with the first rule broken.
@@ -27,6 +29,7 @@ struct CheckedFile {
 };
 
 // check_file, and with `walk` also the walk check of voxels.
-CheckedFile check(const std::string& path, const std::optional<CollisionOptions>& walk);
+CheckedFile check(const std::string& path, const std::optional<CollisionOptions>& walk,
+                  Progress& progress);
 
 }  // namespace splatkiln

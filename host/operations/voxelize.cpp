@@ -109,7 +109,7 @@ void run_steps(MadeVoxels& made, const CollisionOptions& options, Context& conte
     context.warn(warning);
   });
   context.begin(Stage::kOctree);
-  Octree result = to_octree(made.filled->voxels);
+  Octree result = to_octree(made.filled->voxels, ProgressShare(context));
   // A mesh alone must not crop what an earlier fill has kept.
   if (fills.any() || result.voxels_a_side() == made.octree->voxels_a_side())
     made.octree = std::make_shared<Octree>(std::move(result));
@@ -128,7 +128,7 @@ Report::Mesh write_mesh(MadeVoxels made, MeshShape shape, Sink& file, Context& c
   if (!made.filled) run_steps(made, {}, context);
   try {
     context.begin(Stage::kMesh);
-    const TriangleMesh mesh = collision_mesh(made.filled->voxels, shape);
+    const TriangleMesh mesh = collision_mesh(made.filled->voxels, shape, ProgressShare(context));
     context.begin(Stage::kWrite);
     write_glb(mesh, file);
     return {shape, mesh.positions.size(), mesh.triangles.size()};

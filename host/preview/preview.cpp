@@ -126,24 +126,28 @@ class Picture {
     cut_ = spawn_.value_or(cut_);
   }
 
-  std::string draw() {
-    draw_plan();
-    for (const int section : {0, 1}) draw_section(layout_.sections[section], "AB"[section]);
+  std::string draw(const ProgressShare& progress) {
+    draw_plan(progress.part(0.4));
+    for (const int section : {0, 1})
+      draw_section(layout_.sections[section], "AB"[section], progress.part(0.3));
     draw_legend();
     draw_heading();
     return canvas_.png();
   }
 
  private:
-  void draw_plan() {
+  void draw_plan(const ProgressShare& progress) {
     const View& plan = layout_.plan;
     const Levels levels(plan, collision_, cut_[1]);
     // Without a floor, all is seen from above.
     const bool is_cut = spawn_ || subject_.floor;
     const double above = is_cut ? walker_.height : side_of(box_, 1);
-    draw_splats(canvas_, plan, subject_.splats, [&](const Double3& centre, int x, int y) {
-      return (levels.height_at(x, y) + above - centre[1]) / (3 * above);
-    });
+    draw_splats(
+        canvas_, plan, subject_.splats,
+        [&](const Double3& centre, int x, int y) {
+          return (levels.height_at(x, y) + above - centre[1]) / (3 * above);
+        },
+        progress);
     if (collision_ != nullptr) draw_plan_overlay(canvas_, plan, *collision_, levels);
     draw_frame(plan, is_cut ? fmt::format("Floor plan, cut {:.3g} m above the floor", above)
                             : "From above");
@@ -159,13 +163,16 @@ class Picture {
     draw_spawn(at, {collision_->check.heading[0], collision_->check.heading[2]});
   }
 
-  void draw_section(const View& view, char name) {
+  void draw_section(const View& view, char name, const ProgressShare& progress) {
     const int axis = view.depth_axis();
     const double way = axis == 0 ? 1 : -1;
     const double depth = std::max(side_of(box_, axis) / 4, 1.2 * side_of(box_, 1));
-    draw_splats(canvas_, view, subject_.splats, [&](const Double3& centre, int /*x*/, int /*y*/) {
-      return way * (centre[axis] - cut_[axis]) / depth;
-    });
+    draw_splats(
+        canvas_, view, subject_.splats,
+        [&](const Double3& centre, int /*x*/, int /*y*/) {
+          return way * (centre[axis] - cut_[axis]) / depth;
+        },
+        progress);
     if (collision_ != nullptr) draw_section_overlay(canvas_, view, *collision_, cut_[axis]);
     draw_frame(view, fmt::format("Section {}, at {} = {:.2f}", name, "xyz"[axis], cut_[axis]));
     if (!spawn_) return;
@@ -288,6 +295,8 @@ class Picture {
 
 }  // namespace
 
-std::string draw(const Subject& subject) { return Picture(subject).draw(); }
+std::string draw(const Subject& subject, const ProgressShare& progress) {
+  return Picture(subject).draw(progress);
+}
 
 }  // namespace splatkiln::preview

@@ -25,6 +25,6 @@ struct Subject {
 };
 
 // A PNG file's bytes.
-std::string draw(const Subject& subject);
+std::string draw(const Subject& subject, const ProgressShare& progress = {});
 
 }  // namespace splatkiln::preview

@@ -120,7 +120,7 @@ class Band {
 }  // namespace
 
 void draw_splats(Canvas& canvas, const View& view, std::span<const Splat> splats,
-                 const DepthAt& depth_at) {
+                 const DepthAt& depth_at, const ProgressShare& progress) {
   const size_t bands = ceil_div(view.height(), kRowsPerTask);
   const size_t pieces = ceil_div(splats.size(), kSplatsPerTask);
   std::vector<Part<Sprite>> parts(bands * pieces);
@@ -133,6 +133,7 @@ void draw_splats(Canvas& canvas, const View& view, std::span<const Splat> splats
       for (int band = std::max(0, row - sprite->half_height) / kRowsPerTask; band <= last; ++band)
         parts[begin / kSplatsPerTask * bands + band].values.push_back(*sprite);
     }
+    progress.advance(1, pieces + bands);
   });
   parallel_for(bands, [&](size_t index) {
     std::vector<Sprite> sprites;
@@ -147,6 +148,7 @@ void draw_splats(Canvas& canvas, const View& view, std::span<const Splat> splats
                                                 [](const Sprite& one) { return one.depth; }))
       band.add(sprite);
     band.draw(canvas, view);
+    progress.advance(1, pieces + bands);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "collision/progress_share.hpp"
 #include "core/splat.hpp"
 #include "preview/view.hpp"
 
@@ -13,6 +14,6 @@ using DepthAt = std::function<double(const Double3& centre, int x, int y)>;
 
 // Composites the splats' base colours, without perspective.
 void draw_splats(Canvas& canvas, const View& view, std::span<const Splat> splats,
-                 const DepthAt& depth_at);
+                 const DepthAt& depth_at, const ProgressShare& progress);
 
 }  // namespace splatkiln::preview

@@ -85,6 +85,37 @@ TEST(Pairing, PairsEachDuplicateOnce) {
   EXPECT_THAT((std::array{pairs.size(), rows[0].size(), rows[1].size()}), testing::Each(20'000));
 }
 
+// Each looks a little like many others, which makes an exact search slow.
+Splats similar_splats(size_t count, uint64_t seed) {
+  Splats splats(count, ball({}, 0.01));
+  Random random(seed);
+  for (Splat& splat : splats) {
+    for (size_t i = 0; i < 3; ++i) {
+      splat.position[i] = random.between(0, 1);
+      splat.log_scale[i] += random.between(0, 0.5);
+      splat.f_dc[i] = random.between(0, 0.5);
+      splat.rotation[i + 1] = random.between(0, 0.15);
+    }
+  }
+  return splats;
+}
+
+TEST(Pairing, TakesWorkInStepWithTheSizeOfScenesThatDontMatch) {
+  const auto work = [](size_t count) {
+    size_t visited_nodes = 0;
+    pair_splats(similar_splats(count, 1), similar_splats(count, 2), {}, &visited_nodes);
+    return visited_nodes;
+  };
+  EXPECT_LT(work(20'000), 13 * work(2000));
+}
+
+TEST(Pairing, SearchesInFullAmongSimilarSplatsThatHaveAllMoved) {
+  const Splats original = similar_splats(5000, 3);
+  Splats moved = original;
+  for (Splat& splat : moved) splat.position[0] += 30;
+  expect_paired_back(original, moved, 5000);
+}
+
 TEST(FeatureTree, FindsTheNearestFreePointAtAnySize) {
   Random random(8);
   const auto draw = [&] {
