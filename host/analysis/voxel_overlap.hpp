@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "collision/progress_share.hpp"
 #include "core/voxel_grid.hpp"
 
 namespace splatkiln {
@@ -12,6 +13,7 @@ struct VoxelOverlap {
 };
 
 // None unless their voxels have the same size, and their grids lie whole blocks apart.
-std::optional<VoxelOverlap> overlap_of(const Octree& a, const Octree& b);
+std::optional<VoxelOverlap> overlap_of(const Octree& a, const Octree& b,
+                                       const ProgressShare& progress = {});
 
 }  // namespace splatkiln

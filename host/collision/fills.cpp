@@ -85,7 +85,12 @@ class Steps {
     if (!whole) return;
     if (!is_outside_filled_ && !options_.floor_fill) {
       voxels_ = std::move(*whole);
-    } else if (parts.size() > 1 && !keeps_only_seeds_space()) {
+    } else if (keeps_only_seeds_space()) {
+      // One crop from the whole grid gives the reference's last digits.
+      whole->solid.root = {};
+      whole->crop(solid_.grid);
+      voxels_.bounds = whole->bounds;
+    } else {
       add_far_parts(std::move(*whole), std::span(parts).subspan(1));
     }
   }

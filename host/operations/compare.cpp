@@ -100,7 +100,8 @@ Differences compare(Source a, Source b, Context& context) {
 
 Differences compare(const MadeVoxels& a, const MadeVoxels& b, Context& context) {
   context.begin(Stage::kCompare);
-  const std::optional<VoxelOverlap> overlap = overlap_of(*a.octree, *b.octree);
+  const std::optional<VoxelOverlap> overlap =
+      overlap_of(*a.octree, *b.octree, ProgressShare(context));
   if (!overlap) {
     throw Error(code::kScenesDiffer, a.name + ", " + b.name,
                 fmt::format("their voxels, of sizes {} and {}, don't line up", a.octree->voxel_size,

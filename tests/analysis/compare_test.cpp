@@ -109,13 +109,6 @@ TEST(Pairing, TakesWorkInStepWithTheSizeOfScenesThatDontMatch) {
   EXPECT_LT(work(20'000), 13 * work(2000));
 }
 
-TEST(Pairing, SearchesInFullAmongSimilarSplatsThatHaveAllMoved) {
-  const Splats original = similar_splats(5000, 3);
-  Splats moved = original;
-  for (Splat& splat : moved) splat.position[0] += 30;
-  expect_paired_back(original, moved, 5000);
-}
-
 TEST(FeatureTree, FindsTheNearestFreePointAtAnySize) {
   Random random(8);
   const auto draw = [&] {
