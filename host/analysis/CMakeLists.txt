@@ -1,4 +1,4 @@
 splatkiln_add_layer(splatkiln_analysis
   demo_apartment.cpp demo_scene.cpp dense_part.cpp feature_tree.cpp pairing.cpp round_box.cpp
   splat_differences.cpp statistics.cpp upright.cpp voxel_overlap.cpp)
-target_link_libraries(splatkiln_analysis PUBLIC splatkiln_collision)
+target_link_libraries(splatkiln_analysis PUBLIC splatkiln_core PRIVATE splatkiln_cpu)

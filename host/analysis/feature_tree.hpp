@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "collision/progress_share.hpp"
 #include "core/host_array.hpp"
+#include "core/progress_share.hpp"
 
 namespace splatkiln {
 

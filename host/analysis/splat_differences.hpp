@@ -4,7 +4,7 @@
 #include <cfloat>
 
 #include "analysis/splat_errors.hpp"
-#include "collision/progress_share.hpp"
+#include "core/progress_share.hpp"
 #include "core/scene.hpp"
 
 namespace splatkiln {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "collision/progress_share.hpp"
+#include "core/progress_share.hpp"
 #include "core/voxel_grid.hpp"
 
 namespace splatkiln {

@@ -82,7 +82,7 @@ class SceneRun : public JobListener {
     std::vector<std::string> endings;
     for (const Sink* sink : files) {
       const std::string ending = sink->name().substr(file("").size());
-      if (!before_.contains(ending)) endings.push_back(ending);
+      if (!claimed_.contains(ending)) endings.push_back(ending);
     }
     if (!endings.empty()) claim_files(endings);
     for (Sink* sink : files) {
@@ -185,14 +185,14 @@ class SceneRun : public JobListener {
       throw Error(code::kOutputExists, file(ending),
                   "the file already exists, and no batch wrote it; pass -w to overwrite it");
     }
-    for (const std::string& ending : endings) before_[ending] = out_.stamp(scene_.name + ending);
+    claimed_.insert(endings.begin(), endings.end());
     append_claim();
     journal_->sync();
   }
 
   void append_claim() const {
     Result claim = result_;
-    for (const auto& claimed : before_) claim.owned.insert(claimed.first);
+    claim.owned.insert(claimed_.begin(), claimed_.end());
     for (const auto& [ending, stamp] : new_stamps_) claim.as_written[ending].push_back(stamp);
     journal_->append(claim);
   }
@@ -230,7 +230,7 @@ class SceneRun : public JobListener {
   void warn_of_older_files() {
     for (const std::string& ending : result_.owned) {
       // The job itself warns of a mesh.
-      if (before_.contains(ending) || ending.ends_with(kMeshSuffix)) continue;
+      if (claimed_.contains(ending) || ending.ends_with(kMeshSuffix)) continue;
       warn({code::kStaleFile, file(ending), "this file is from an earlier batch",
             "ask for it again, or delete it"});
     }
@@ -273,9 +273,9 @@ class SceneRun : public JobListener {
 
   // A job that fails may have written some too, as publish does for a scene that is not walkable.
   void note_files() {
-    for (const auto& [ending, before] : before_) {
+    for (const auto& [ending, written] : new_stamps_) {
       const std::optional<FileStamp> now = out_.stamp(scene_.name + ending);
-      if (!now || (result_.status != Status::kDone && now == before)) continue;
+      if (!now || (result_.status != Status::kDone && now != written)) continue;
       result_.as_written[ending] = {result_.outputs[ending] = *now};
       result_.owned.insert(ending);
     }
@@ -302,7 +302,7 @@ class SceneRun : public JobListener {
   std::vector<Diagnostic> warnings_;
   std::map<std::string, FileStamp> new_stamps_;  // of the files that wait for their names
   Result result_{scene_.name, scene_.input};
-  std::map<std::string, std::optional<FileStamp>> before_;  // of each file that is claimed
+  std::set<std::string> claimed_;
 };
 
 }  // namespace

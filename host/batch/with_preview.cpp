@@ -17,7 +17,7 @@ struct HeldOutputs : OutputSet {
 class LinkedOutputs : public JobListener {
  public:
   LinkedOutputs(const OutputGroup& outputs, std::string folder, JobListener& listener)
-      : folder_(std::move(folder)), listener_(listener) {
+      : links_(folder), folder_(std::move(folder)), listener_(listener) {
     for (const Sink* file : outputs.files()) {
       const std::filesystem::path link = link_for(file->name());
       std::filesystem::create_directories(link.parent_path());

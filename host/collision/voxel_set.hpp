@@ -7,9 +7,9 @@
 #include <memory>
 
 #include "collision/brick.hpp"
-#include "collision/progress_share.hpp"
 #include "core/cube.hpp"
 #include "core/parallel.hpp"
+#include "core/progress_share.hpp"
 
 namespace splatkiln {
 

@@ -16,10 +16,22 @@ namespace {
 // Fewer splats can have any pattern, by chance or because they were placed by hand.
 constexpr size_t kLeastSample = 32;
 
+std::string_view without_prefixes(std::string_view name) {
+  for (const std::string_view prefix : {"scalar_", "scal_"}) {
+    while (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return name;
+}
+
+template <class Test>
+bool any_column(const Clues& clues, const Test& test) {
+  return clues.ply_columns != nullptr && std::ranges::any_of(clues.ply_columns->properties, test);
+}
+
 bool has_column(const Clues& clues, std::initializer_list<std::string_view> names) {
-  return clues.ply_columns != nullptr && std::ranges::any_of(names, [&](std::string_view name) {
-           return clues.ply_columns->find(name) != nullptr;
-         });
+  return any_column(clues, [&](const PlyProperty& column) {
+    return std::ranges::count(names, without_prefixes(column.name)) > 0;
+  });
 }
 
 // Calls `change` on each column, and tells whether it changed any.
@@ -33,12 +45,9 @@ bool change_columns(const Clues& clues, const Change& change) {
 
 bool strip_prefixes(const Clues& clues) {
   return change_columns(clues, [&](PlyProperty& column) {
-    std::string_view name = column.name;
-    for (const std::string_view prefix : {"scalar_", "scal_"}) {
-      while (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-    }
+    const std::string_view name = without_prefixes(column.name);
     const bool is_ours = !name.empty() && (!is_extra_name(name) || name == kFilter3dColumn);
-    if (!is_ours || has_column(clues, {name})) return false;
+    if (!is_ours || clues.ply_columns->find(name) != nullptr) return false;
     column.name = std::string(name);
     return true;
   });
@@ -57,9 +66,7 @@ bool mark_half_floats(const Clues& clues) {
   const auto is_telling = [](const PlyProperty& column) {
     return is_16_bit(column) && needs_fractions(column);
   };
-  if (clues.ply_columns == nullptr ||
-      std::ranges::none_of(clues.ply_columns->properties, is_telling))
-    return false;
+  if (!any_column(clues, is_telling)) return false;
   return change_columns(clues, [](PlyProperty& column) {
     if (!is_16_bit(column) || (is_extra_name(column.name) && column.name != kFilter3dColumn))
       return false;
@@ -81,23 +88,24 @@ bool mark_byte_opacity(const Clues& clues) {
   });
 }
 
-bool has_quantized_columns(const Clues& clues) {
-  if (clues.ply_columns == nullptr) return false;
-  return std::ranges::any_of(clues.ply_columns->properties, [](const PlyProperty& column) {
-    if (column.meaning != PlyMeaning::kNumber) return false;
-    return column.name == "opacity" ? column.type == PlyType::kUint16
-                                    : needs_fractions(column) && column.type == PlyType::kUint8;
-  });
+bool is_quantized(const PlyProperty& column) {
+  if (column.meaning != PlyMeaning::kNumber) return false;
+  if (column.name == "opacity") return size_of(column.type) <= 2;
+  // A rotation may have any length, so signed bytes hold one rightly.
+  if (column.name.starts_with("rot_") && column.type == PlyType::kInt8) return false;
+  return needs_fractions(column) && size_of(column.type) == 1;
 }
 
-// A fifth of all 16-bit words, read as half floats, are beyond 1,000.
+bool is_whole_position(const PlyProperty& column) {
+  return column.name == "x" && is_16_bit(column) && column.meaning == PlyMeaning::kNumber;
+}
+
+// A fifth of all 16-bit words, read as half floats, are NaN or beyond 1,000.
 bool has_wild_halves(const Clues& clues) {
-  const auto is_wild = [](float value) { return !(std::abs(value) < 1000 || std::isinf(value)); };
-  const auto wild = std::ranges::count_if(clues.ply_sample, [&](const Splat& splat) {
-    return std::ranges::any_of(splat.log_scale, is_wild) ||
-           std::ranges::any_of(splat.rotation, is_wild) || std::ranges::any_of(splat.f_dc, is_wild);
+  const auto wild = std::ranges::count_if(clues.ply_halves, [](double value) {
+    return !(std::abs(value) < 1000 || std::isinf(value));
   });
-  return clues.has_half_floats && wild > 1 && 10 * wild > std::ssize(clues.ply_sample);
+  return wild > 1 && 20 * wild > std::ssize(clues.ply_halves);
 }
 
 float median_of(std::vector<float> values) {
@@ -124,14 +132,25 @@ bool has_activated_scales(const Clues& clues) {
   return size > 0 && (size < 0.5F || portable_exp(size) > median_of(distances) / 4);
 }
 
-// As logits, all would be between 50% and 73% opaque.
-bool has_activated_opacities(const Clues& clues) {
+// Whether the opacities differ, and all pass a test.
+template <class Test>
+bool all_opacities(const Clues& clues, const Test& test) {
   const auto sample = clues.ply_sample;
-  const auto is_outside = [](float value) { return value < 0 || value > 1; };
   const auto differs = [&](float value) { return value != sample[0].opacity_logit; };
   return sample.size() >= kLeastSample &&
-         std::ranges::none_of(sample, is_outside, &Splat::opacity_logit) &&
-         std::ranges::any_of(sample, differs, &Splat::opacity_logit);
+         std::ranges::any_of(sample, differs, &Splat::opacity_logit) &&
+         std::ranges::all_of(
+             sample, [&](float value) { return std::isnan(value) || test(value); },
+             &Splat::opacity_logit);
+}
+
+// As logits, those from 0 to 1 would all be 50% to 73% opaque.
+bool has_activated_opacities(const Clues& clues) {
+  const auto is_fraction = [](float value) { return value >= 0 && value <= 1; };
+  const auto is_byte = [](float value) {
+    return value >= 0 && value <= 255 && value == std::floor(value);
+  };
+  return all_opacities(clues, is_fraction) || all_opacities(clues, is_byte);
 }
 
 // Version 0.1 or later, and a header that is mostly zeros.
@@ -193,7 +212,7 @@ struct DialectRow {
 constexpr auto kDialects = std::to_array<DialectRow>({
     // CloudCompare and 3dgsconverter.
     {Verdict::kRead, strip_prefixes},
-    {Verdict::kRead, mark_half_floats, Dialect::kHalfFloats},
+    {Verdict::kRead, mark_half_floats},
     {Verdict::kRead, mark_byte_opacity},
     // Mip-Splatting.
     {Verdict::kRead, [](const Clues& clues) { return has_column(clues, {kFilter3dColumn}); },
@@ -209,16 +228,23 @@ constexpr auto kDialects = std::to_array<DialectRow>({
     {Verdict::kWarn,
      [](const Clues& clues) {
        return has_column(clues, {"trbf_center", "trbf_scale", "motion_0", "omega_0", "scale_t",
-                                 "t_scale", "rot_r_0"});
+                                 "t_scale", "rot_r_0"}) ||
+              (has_column(clues, {"t", "time"}) && has_column(clues, {"vx", "duration"}));
      },
      Dialect::kOther,
      "this seems to be a 4D (spacetime) scene, so the output shows all its moments at once, and "
      "its colours may be wrong",
      "export one moment from the trainer as a plain splat PLY"},
-    {Verdict::kRefuse, has_quantized_columns, Dialect::kOther,
+    {Verdict::kRefuse, [](const Clues& clues) { return any_column(clues, is_quantized); },
+     Dialect::kOther,
      "its opacity, scale, rotation or colour is stored as whole numbers, and the file doesn't say "
-     "what range they stand for",
+     "what range they stand for, or whether they are half floats",
      "export the scene with float columns"},
+    {Verdict::kWarn, [](const Clues& clues) { return any_column(clues, is_whole_position); },
+     Dialect::kOther,
+     "its positions are 16-bit integers and were read as such, though they may be half floats or "
+     "quantized",
+     "export the scene with float positions"},
     {Verdict::kRefuse, has_wild_halves, Dialect::kOther,
      "its 16-bit columns hold no half floats, and the file doesn't say what range they stand for",
      "export the scene with float columns"},
@@ -227,9 +253,9 @@ constexpr auto kDialects = std::to_array<DialectRow>({
      "the splats come out far too large",
      "save log(scale) in their place"},
     {Verdict::kWarn, has_activated_opacities, Dialect::kOther,
-     "its opacities seem to be saved already activated, from 0 to 1, where a PLY holds logits, so "
-     "all splats come out 50% to 73% opaque",
-     "save logits, or rename the column to opacity_linear in the header"},
+     "its opacities seem to be saved already activated, from 0 to 1 or to 255, where a PLY holds "
+     "logits, so no splat comes out under 50% opaque",
+     "save logits, or for values from 0 to 1 rename the column to opacity_linear in the header"},
 
     {Verdict::kRead, starts_as_ksplat, Dialect::kKsplat},
     {Verdict::kRefuse,
@@ -248,6 +274,9 @@ constexpr auto kDialects = std::to_array<DialectRow>({
      Dialect::kSparkTree},
     {Verdict::kRead, [](const Clues& clues) { return (clues.spz_flags & 0x02) != 0; },
      Dialect::kSpzExtensions},
+    {Verdict::kWarn, [](const Clues& clues) { return (clues.spz_flags & 0x7c) != 0; },
+     Dialect::kOther, "it has flags that splatkiln doesn't know, and they were ignored",
+     "if the result looks wrong, export the scene as a plain SPZ or PLY"},
 
     {Verdict::kWarn,
      [](const Clues& clues) { return clues.gltf_colour_space == "lin_rec709_display"; },

@@ -13,7 +13,8 @@ namespace splatkiln {
 struct Clues {
   PlyElement* ply_columns = nullptr;       // a row may rename them, or say what their numbers mean
   std::span<const Splat> ply_sample = {};  // as they were read
-  bool has_half_floats = false;            // in that sample
+  std::span<const double> ply_halves =
+      {};  // those of its values that were half floats, but positions
   std::string_view dot_splat_start = {};
   uint8_t spz_flags = 0;
   std::string_view gltf_colour_space = {};
@@ -24,7 +25,6 @@ struct Clues {
 // Those that a reader must act on.
 enum class Dialect {
   kOther,
-  kHalfFloats,
   kFilter3d,
   kKsplat,
   kSparkTree,

@@ -48,7 +48,7 @@ JsonValue JsonValue::parse(std::string_view text, const std::string& file,
                            std::string_view expected) {
   check_json_limits(file, text);
   const auto document = std::make_shared<Document>(Document{file, {}});
-  std::string problem = "its JSON is no object; copy or export it again";
+  std::string problem = "its JSON is a list or a single value; check that this is the right file";
   try {
     document->root = nlohmann::json::parse(text);
   } catch (const nlohmann::json::parse_error& error) {

@@ -15,7 +15,7 @@ struct Affine {
   static Affine of(const Double3& translation, const Quaternion& rotation, const Double3& scale);
 
   [[nodiscard]] Affine after(const Affine& first) const;
-  // It flattens space, as a scale of 0 that hides a node does.
+  // It flattens space, as a scale of 0 does.
   [[nodiscard]] bool is_singular() const;
   Double3 operator()(const Double3& point) const;
   bool operator==(const Affine&) const = default;

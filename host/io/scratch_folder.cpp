@@ -25,11 +25,16 @@ LiveFolders& live_folders() {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder() {
+ScratchFolder::ScratchFolder(const std::string& spare) {
   const char* parent = std::getenv("TMPDIR");
   if (parent == nullptr || *parent == '\0') parent = "/tmp";
   std::string name = fmt::format("{}/splatkiln-XXXXXX", parent);
-  if (mkdtemp(name.data()) == nullptr) {
+  bool is_made = mkdtemp(name.data()) != nullptr;
+  if (!is_made && !spare.empty()) {
+    name = fmt::format("{}/.splatkiln-XXXXXX", spare);
+    is_made = mkdtemp(name.data()) != nullptr;
+  }
+  if (!is_made) {
     throw Error(code::kCannotWrite, parent, "cannot create a folder there: " + error_text(),
                 "set TMPDIR to one that you can write to");
   }

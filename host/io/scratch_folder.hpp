@@ -7,7 +7,8 @@ namespace splatkiln {
 // A new folder among the temporary files, removed with all that it holds.
 class ScratchFolder {
  public:
-  ScratchFolder();
+  // `spare` is the folder to make it in if that fails; empty for none.
+  explicit ScratchFolder(const std::string& spare = {});
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder();

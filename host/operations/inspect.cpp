@@ -34,12 +34,13 @@ class Inspector {
     context.advance(0.1);
     VoxelOptions options;
     options.size = voxel_size;
-    whole_ = estimate_voxel_job(splats, options, context.kernels);
+    whole_ = estimate_voxel_job(splats, options, context.kernels, ProgressShare(context));
     context.advance(0.3);
     options.box = dense_;
-    boxed_ = estimate_voxel_job(splats, options, context.kernels);
+    boxed_ = estimate_voxel_job(splats, options, context.kernels, ProgressShare(context));
     context.advance(0.3);
-    if (!boxed_.fits) coarser_ = advise_on_voxels(splats, options, context.kernels).size;
+    if (!boxed_.fits)
+      coarser_ = advise_on_voxels(splats, options, context.kernels, ProgressShare(context)).size;
     context.advance(0.2);
     suggest(ceiling_height);
   }

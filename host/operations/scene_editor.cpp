@@ -130,7 +130,7 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
     const setting::Name name =
         filter.wants_cluster ? setting::kFilterCluster : setting::kFilterFloaters;
     const std::optional<double> size =
-        advise_on_voxels(splats.span(), options, context_.kernels).size;
+        advise_on_voxels(splats.span(), options, context_.kernels, ProgressShare(context_)).size;
     throw LimitError(
         error.code(), recipe.name(),
         phrase("cannot voxelize it at size {} for {}: {}", options.size, name,

@@ -28,8 +28,13 @@ double next_round_number(double least) {
 
 class Adviser {
  public:
-  Adviser(std::span<const Splat> splats, const VoxelOptions& refused, const cpu::Kernels& kernels)
-      : splats_(splats), refused_(refused), kernels_(kernels), bounds_(cpu::scene_bounds(splats)) {}
+  Adviser(std::span<const Splat> splats, const VoxelOptions& refused, const cpu::Kernels& kernels,
+          const ProgressShare& progress)
+      : splats_(splats),
+        refused_(refused),
+        kernels_(kernels),
+        progress_(progress),
+        bounds_(cpu::scene_bounds(splats)) {}
 
   [[nodiscard]] std::optional<double> size() const {
     if (wanted_part().empty()) return std::nullopt;
@@ -87,6 +92,7 @@ class Adviser {
     try {
       const VoxelGrid grid = VoxelGrid::around(bounds_, options);
       const cpu::SplatBins bins = cpu::bin_splats(splats_, grid, options);
+      progress_.keep_alive();
       return cpu::estimate_nodes(bins, grid, kernels_).high /
              static_cast<double>(1 + cpu::most_nodes(bins));
     } catch (const LimitError&) {
@@ -97,6 +103,7 @@ class Adviser {
   std::span<const Splat> splats_;
   const VoxelOptions& refused_;
   const cpu::Kernels& kernels_;
+  ProgressShare progress_;
   Box<double> bounds_;
 };
 
@@ -111,16 +118,18 @@ Phrase VoxelAdvice::text() const {
 }
 
 VoxelAdvice advise_on_voxels(std::span<const Splat> splats, const VoxelOptions& refused,
-                             const cpu::Kernels& kernels) {
-  const Adviser adviser(splats, refused, kernels);
+                             const cpu::Kernels& kernels, const ProgressShare& progress) {
+  const Adviser adviser(splats, refused, kernels, progress);
   return {adviser.size(), adviser.box()};
 }
 
 VoxelJob estimate_voxel_job(std::span<const Splat> splats, const VoxelOptions& options,
-                            const cpu::Kernels& kernels) {
+                            const cpu::Kernels& kernels, const ProgressShare& progress) {
   try {
     const VoxelGrid grid = VoxelGrid::around(cpu::scene_bounds(splats), options);
+    progress.keep_alive();
     const cpu::SplatBins bins = cpu::bin_splats(splats, grid, options);
+    progress.keep_alive();
     const cpu::NodeEstimate estimate = cpu::estimate_nodes(bins, grid, kernels);
     const double nodes = (estimate.low + estimate.high) / 2;
     return {nodes, nodes <= static_cast<double>(cpu::most_nodes(bins))};

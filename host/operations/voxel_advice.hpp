@@ -6,6 +6,7 @@
 
 #include "analysis/round_box.hpp"
 #include "core/diagnostic.hpp"
+#include "core/progress_share.hpp"
 #include "core/voxel_grid.hpp"
 #include "cpu/kernels.hpp"
 
@@ -20,7 +21,7 @@ struct VoxelAdvice {
 };
 
 VoxelAdvice advise_on_voxels(std::span<const Splat> splats, const VoxelOptions& refused,
-                             const cpu::Kernels& kernels);
+                             const cpu::Kernels& kernels, const ProgressShare& progress = {});
 
 struct VoxelJob {
   std::optional<double> nodes;  // none if the grid alone is too much
@@ -28,6 +29,6 @@ struct VoxelJob {
 };
 
 VoxelJob estimate_voxel_job(std::span<const Splat> splats, const VoxelOptions& options,
-                            const cpu::Kernels& kernels);
+                            const cpu::Kernels& kernels, const ProgressShare& progress = {});
 
 }  // namespace splatkiln

@@ -68,8 +68,9 @@ MadeVoxels voxelize(WorkingScene& working, const CollisionOptions& options, cons
         std::make_shared<Octree>(rasterize([&] { return working.scene().view(); }, used, context));
   } catch (const LimitError& error) {
     VoxelAdvice advice;
-    with_host_splats(
-        [&](auto splats) { advice = advise_on_voxels(splats, used, context.kernels); });
+    with_host_splats([&](auto splats) {
+      advice = advise_on_voxels(splats, used, context.kernels, ProgressShare(context));
+    });
     throw LimitError(error.code(), name,
                      phrase("cannot voxelize {} at size {}: {}",
                             name == working.name ? "the scene" : working.name, used.size,

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "collision/progress_share.hpp"
+#include "core/progress_share.hpp"
 #include "core/splat.hpp"
 #include "preview/view.hpp"
 

@@ -60,6 +60,19 @@ TEST_F(HardConditions, AnEditedOutputIsReplacedOnlyWithW) {
   EXPECT_THAT(load("out/a.voxel.json"), HasSubstr("leafSize"));
 }
 
+TEST_F(HardConditions, AnEditWhileTheSceneRunsIsKeptToo) {
+  batch("in/a.ply --out out");
+  EXPECT_EQ(on_mount("edited", "batch in/a.ply --out out -s 2").status, 2);
+  EXPECT_EQ(batch("in/a.ply --out out -s 3"), "2 a:failed");
+  EXPECT_THAT(load("out/a.voxel.json"), testing::EndsWith("mine"));
+}
+
+TEST_F(HardConditions, APreviewNeedsNoTemporaryFolder) {
+  EXPECT_TRUE(
+      succeeds("TMPDIR=absent splatkiln batch in/a.ply --out out --formats ply,preview.png"));
+  EXPECT_EQ(sh("ls -A out | LC_ALL=C sort").out, ".splatkiln\na.ply\na.preview.png\n");
+}
+
 TEST_F(HardConditions, ALinkNeverReplacesHalfOfAPair) {
   ASSERT_TRUE(succeeds("splatkiln -w in/a.ply real/a.voxel.json"));
   const std::string before = files_in("real");

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <string>
 
 namespace {
@@ -42,6 +44,9 @@ extern "C" ssize_t pread(int file, void* bytes, size_t count, off_t offset) {
 }
 
 extern "C" ssize_t pwrite(int file, const void* bytes, size_t count, off_t offset) {
+  static std::atomic<bool> has_edited = false;
+  if (is_mount("edited") && offset > 0 && !has_edited.exchange(true))
+    std::ofstream("out/a.voxel.json", std::ios::app) << "mine";
   if (is_mount("in-order") && offset != lseek(file, 0, SEEK_CUR)) return fail_with(EINVAL);
   return syscall(SYS_pwrite64, file, bytes, count, offset);
 }

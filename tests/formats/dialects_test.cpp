@@ -49,7 +49,8 @@ TEST_F(Dialects, HalfFloatsInAnyColumnsAndEncoding) {
 TEST_F(Dialects, WholeNumbersOfAnUnknownRangeAreRefused) {
   for (const auto& [name, type, top] : {std::tuple{"opacity", "ushort", 65536},
                                         {"scale_1", "uchar", 256},
-                                        {"rot_2", "ushort", 65536}}) {
+                                        {"rot_2", "ushort", 65536},
+                                        {"f_rest_3", "ushort", 65536}}) {
     PlyTable quantized = table;
     Random random(1);
     quantized.column(name).type = type;
@@ -57,6 +58,13 @@ TEST_F(Dialects, WholeNumbersOfAnUnknownRangeAreRefused) {
       value = static_cast<float>(random.below(top));
     EXPECT_THAT(refusal_of("a.ply", quantized.bytes()), HasSubstr("what range they stand for"));
   }
+}
+
+TEST_F(Dialects, WholePositionsAndOpacitiesUpTo255AreNamed) {
+  change("opacity", [](float logit) { return std::floor(255 * opacity_of_logit(logit)); });
+  table.column("x").type = "short";
+  EXPECT_THAT(warnings_of("a.ply", table.bytes()),
+              ElementsAre(HasSubstr("half floats"), HasSubstr("to 255")));
 }
 
 TEST_F(Dialects, AByteOpacityIsAFractionUnderEitherName) {
@@ -114,7 +122,7 @@ TEST_F(Dialects, ActivatedValuesAreNamedButMillimetresAreNot) {
 }
 
 TEST_F(Dialects, ScenesInTimeAndAnchorsAreNamed) {
-  table.columns.push_back({"trbf_center", std::vector(900, 0.0F)});
+  table.columns.push_back({"scalar_trbf_center", std::vector(900, 0.0F)});
   EXPECT_THAT(warnings_of("a.ply", table.bytes()), ElementsAre(HasSubstr("4D (spacetime)")));
   table.columns.back().name = "f_anchor_feat_0";
   table.erase("f_dc_0");

@@ -138,6 +138,20 @@ TEST_F(PlacedReading, GltfPrimitivesOfAnyKindUnderNestedNodesAndInstances) {
   }
 }
 
+TEST_F(PlacedReading, NoGltfSplatsAreLeftOutSilently) {
+  GlbFile glb(5, 0);
+  glb.json["meshes"].push_back(glb.json["meshes"][0]);
+  glb.json["nodes"][0]["mesh"] = 1;
+  glb.json["nodes"][1]["scale"] = {1, 0, 1};
+  EXPECT_THAT(refusal_of("a.glb", glb.bytes()), HasSubstr("flattens the splats of mesh 0"));
+  glb.json["nodes"][1]["scale"] = {0, 0, 0};
+  EXPECT_EQ(scene_of("a.glb", glb.bytes()).splats.size(), 5);
+  EXPECT_THAT(messages_of(open_scene(path("a.glb"))->description().warnings),
+              ElementsAre(HasSubstr("1 of its 2 meshes")));
+  glb.json["nodes"][0]["extensions"]["KHR_node_visibility"]["visible"] = false;
+  EXPECT_THAT(refusal_of("a.glb", glb.bytes()), HasSubstr("2 of its 2 meshes"));
+}
+
 TEST_F(PlacedReading, GltfOfEarlierDraftsAndInLinearColours) {
   GlbFile glb(1, 0);
   glb.attribute("SCALE") = glb.add_accessor(bytes_of(Float3{0, 0.5F, -0.5F}), 1, 3);

@@ -99,11 +99,12 @@ Accessor GlbFile::accessor(const JsonValue& index, size_t width,
   return found;
 }
 
-std::vector<double> GlbFile::first_rows(Accessor accessor, size_t width, size_t most_rows) const {
-  const size_t rows = std::min(accessor.count, most_rows);
+std::vector<double> GlbFile::rows_of(Accessor accessor, size_t width, uint64_t first,
+                                     size_t rows) const {
   if (rows == 0) return {};
   std::vector<std::byte> bytes((rows - 1) * accessor.stride + row_bytes_of(accessor, width));
-  file_->read(binary_offset_ + std::exchange(accessor.offset, 0), bytes.size(), bytes.data());
+  file_->read(binary_offset_ + std::exchange(accessor.offset, 0) + first * accessor.stride,
+              bytes.size(), bytes.data());
   std::vector<double> values(rows * width);
   for (size_t i = 0; i < values.size(); ++i)
     values[i] = accessor.value(bytes.data(), i / width, i % width);

@@ -50,9 +50,9 @@ class GlbFile {
   // The offset in the file and the size of buffer view `index`.
   [[nodiscard]] std::pair<uint64_t, uint64_t> range_of(const JsonValue& index) const;
 
-  // All values of an accessor's first rows, straight from the file.
-  [[nodiscard]] std::vector<double> first_rows(Accessor accessor, size_t width,
-                                               size_t most_rows) const;
+  // All values of some of an accessor's rows, straight from the file.
+  [[nodiscard]] std::vector<double> rows_of(Accessor accessor, size_t width, uint64_t first,
+                                            size_t rows) const;
 
   [[nodiscard]] uint64_t binary_bytes() const;
   // Loads the chunk for binary(). It may be called again.

@@ -38,16 +38,12 @@ class GlbSource : public SplatSource {
     check_required_extensions();
     meshes_.resize(has_splats.size());
     for (const auto& [mesh, to_world] : instances_of(glb_, has_splats)) place(mesh, to_world);
+    tell_of_hidden_meshes(has_splats);
     check_splat_count(path, description_.count);
     description_.prepared_bytes += glb_.binary_bytes();
-    for (size_t mesh = 0; mesh < meshes_.size(); ++mesh) {
-      if (!has_splats[mesh] || !meshes_[mesh].empty()) continue;
-      description_.warnings.push_back(
-          {code::kInputFlaw, path,
-           fmt::format("the splats of mesh {} are left out, since its scene doesn't show them",
-                       mesh),
-           "if they belong, add them to the default scene"});
-    }
+    scales_.are_logarithms =
+        recognize({.gltf_scales = std::exchange(scales_.sample, {})}, path, description_.warnings)
+            .has(Dialect::kLogScales);
   }
 
   void prepare() override {
@@ -125,8 +121,8 @@ class GlbSource : public SplatSource {
   }
 
   void check_required_extensions() const {
-    constexpr std::array<std::string_view, 4> kKnown{
-        kSplatExtension, kInstancing, "KHR_materials_unlit", "KHR_mesh_quantization"};
+    constexpr std::array<std::string_view, 5> kKnown{
+        kVisibility, kSplatExtension, kInstancing, "KHR_materials_unlit", "KHR_mesh_quantization"};
     if (!glb_.json().has("extensionsRequired")) return;
     const JsonValue required = glb_.json()["extensionsRequired"];
     for (size_t i = 0; i < required.size(); ++i) {
@@ -167,7 +163,8 @@ class GlbSource : public SplatSource {
 
   void open_mesh(size_t mesh) {
     for (const JsonValue& primitive : splat_primitives(mesh)) {
-      meshes_[mesh].push_back({open_primitive(glb_, primitive), has_linear_colours(primitive)});
+      meshes_[mesh].push_back(
+          {open_primitive(glb_, primitive, scales_), has_linear_colours(primitive)});
       const Description& own = meshes_[mesh].back().source->description();
       warn_once(own.warnings);
       set_sh_degree(description_, std::max(description_.stored_sh_degree, own.stored_sh_degree));
@@ -177,11 +174,34 @@ class GlbSource : public SplatSource {
     }
   }
 
+  void tell_of_hidden_meshes(const std::vector<bool>& has_splats) {
+    const auto all = std::count(has_splats.begin(), has_splats.end(), true);
+    const auto shown =
+        std::ranges::count_if(meshes_, [](const auto& mesh) { return !mesh.empty(); });
+    if (shown == all) return;
+    const Diagnostic hidden{
+        code::kInputFlaw, description_.name,
+        fmt::format("{} of its {} meshes of splats are left out, since they are not in its scene, "
+                    "are invisible, or have a scale of 0",
+                    all - shown, all),
+        "if they belong, show them in the default scene"};
+    if (shown == 0)
+      refuse_file(hidden.subject, hidden.cause.command + "; " + hidden.remedy.command);
+    description_.warnings.push_back(hidden);
+  }
+
   void place(size_t mesh, const Affine& to_world) {
+    if (to_world.linear == Matrix3{}) return;
+    if (to_world.is_singular()) {
+      refuse_file(description_.name,
+                  fmt::format("a node flattens the splats of mesh {} with a scale of 0 along one "
+                              "axis; give it a small scale there",
+                              mesh));
+    }
     if (meshes_[mesh].empty()) open_mesh(mesh);
     for (const Primitive& primitive : meshes_[mesh]) {
       const uint64_t count = primitive.source->description().count;
-      if (count == 0 || to_world.is_singular()) continue;
+      if (count == 0) continue;
       placed_.push_back({description_.count, primitive, to_world});
       description_.count += count;
     }
@@ -193,6 +213,7 @@ class GlbSource : public SplatSource {
   }
 
   GlbFile glb_;
+  Scales scales_;
   std::vector<std::vector<Primitive>> meshes_;
   std::vector<Placed> placed_;
 };

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "formats/dialects.hpp"
 #include "formats/scene_notes.hpp"
 #include "formats/spz/spz_source.hpp"
 
@@ -11,16 +10,21 @@ namespace {
 
 class Attributes : public SplatSource {
  public:
-  Attributes(GlbFile& glb, const JsonValue& primitive) : glb_(glb) {
+  Attributes(GlbFile& glb, const JsonValue& primitive, Scales& scales)
+      : glb_(glb), scales_(scales) {
     description_.name = glb.file()->path();
     find_attributes(primitive["attributes"]);
     if (primitive.has("indices"))
       indices_ = glb.accessor(primitive["indices"], 1, {kUint8, kUint16, kUint32});
     if (indices_ && indices_->is_normalized) primitive["indices"].refuse("is normalized");
     description_.count = indices_.value_or(position_).count;
-    has_log_scales_ = recognize({.gltf_scales = glb.first_rows(scale_, 3, 256)}, description_.name,
-                                description_.warnings)
-                          .has(Dialect::kLogScales);
+    // From several places, since files are often sorted.
+    constexpr uint64_t kRows = 32;
+    const uint64_t step = std::max(kRows, ceil_div(scale_.count, 8));
+    for (uint64_t first = 0; first < scale_.count; first += step) {
+      std::ranges::copy(glb.rows_of(scale_, 3, first, std::min(kRows, scale_.count - first)),
+                        std::back_inserter(scales.sample));
+    }
   }
 
   void prepare() override { glb_.load(); }
@@ -38,9 +42,9 @@ class Attributes : public SplatSource {
       Splat& splat = batch.splats[i];
       for (size_t axis = 0; axis < 3; ++axis) {
         const double scale = value(scale_, axis);
-        if (scale < 0 && !has_log_scales_) refuse_value("SCALE", scale, "a length");
+        if (scale < 0 && !scales_.are_logarithms) refuse_value("SCALE", scale, "a length");
         splat.position[axis] = static_cast<float>(value(position_, axis));
-        splat.log_scale[axis] = static_cast<float>(has_log_scales_ ? scale : log_of(scale));
+        splat.log_scale[axis] = static_cast<float>(scales_.are_logarithms ? scale : log_of(scale));
         const double base = value(harmonics_[0], axis);
         splat.f_dc[axis] = static_cast<float>(has_rgba_ ? f_dc_of_colour(base) : base);
         for (size_t k = 0; k < coefficients; ++k) {
@@ -108,6 +112,7 @@ class Attributes : public SplatSource {
   }
 
   GlbFile& glb_;
+  const Scales& scales_;
   Accessor position_;
   Accessor rotation_;
   Accessor scale_;
@@ -115,7 +120,6 @@ class Attributes : public SplatSource {
   std::vector<Accessor> harmonics_;  // from degree 0
   std::optional<Accessor> indices_;
   bool has_rgba_ = false;
-  bool has_log_scales_ = false;
 };
 
 // The buffer view of the SPZ that one of these extensions names, if any does.
@@ -144,7 +148,8 @@ bool holds_splats(const JsonValue& primitive) {
          (primitive["extensions"].has(kSplatExtension) || spz_view_in(primitive["extensions"]));
 }
 
-std::unique_ptr<SplatSource> open_primitive(GlbFile& glb, const JsonValue& primitive) {
+std::unique_ptr<SplatSource> open_primitive(GlbFile& glb, const JsonValue& primitive,
+                                            Scales& scales) {
   if (whole_or_zero(primitive, "mode") != 0) primitive["mode"].refuse("is not 0, for points");
   const JsonValue extensions = primitive["extensions"];
   std::optional<JsonValue> view = spz_view_in(extensions);
@@ -153,7 +158,7 @@ std::unique_ptr<SplatSource> open_primitive(GlbFile& glb, const JsonValue& primi
     check_splat_extension(extension);
     if (!view && extension.has("extensions")) view = spz_view_in(extension["extensions"]);
   }
-  if (!view) return std::make_unique<Attributes>(glb, primitive);
+  if (!view) return std::make_unique<Attributes>(glb, primitive, scales);
   const auto [offset, bytes] = glb.range_of(*view);
   return open_spz_within(glb.file(), offset, bytes);
 }

@@ -14,7 +14,14 @@ inline constexpr std::array<std::string_view, 3> kSpzExtensions{
 
 bool holds_splats(const JsonValue& primitive);
 
-// Its batches may start at any row. `glb` must outlive it.
-std::unique_ptr<SplatSource> open_primitive(GlbFile& glb, const JsonValue& primitive);
+// Only all primitives together tell whether a file's scales are lengths or logarithms.
+struct Scales {
+  std::vector<double> sample;  // each primitive adds to it
+  bool are_logarithms = false;
+};
+
+// Its batches may start at any row. `glb` and `scales` must outlive it.
+std::unique_ptr<SplatSource> open_primitive(GlbFile& glb, const JsonValue& primitive,
+                                            Scales& scales);
 
 }  // namespace splatkiln::gltf

@@ -35,7 +35,7 @@ std::vector<Affine> copies_of(const GlbFile& glb, const JsonValue& node) {
     if (found.count > kMostInstances || count.value_or(found.count) != found.count)
       attributes[name].refuse("has too many instances, or not as many as the other attributes");
     count = found.count;
-    return glb.first_rows(found, width, found.count);
+    return glb.rows_of(found, width, 0, found.count);
   };
   const std::vector<double> t = values_of("TRANSLATION", 3);
   const std::vector<double> r = values_of("ROTATION", 4);
@@ -49,6 +49,13 @@ std::vector<Affine> copies_of(const GlbFile& glb, const JsonValue& node) {
                    s.empty() ? Double3{1, 1, 1} : Double3{s[3 * i], s[3 * i + 1], s[3 * i + 2]});
   }
   return copies;
+}
+
+bool is_hidden(const JsonValue& node) {
+  const std::string extension(kVisibility);
+  return node.has("extensions") && node["extensions"].has(extension) &&
+         node["extensions"][extension].has("visible") &&
+         !node["extensions"][extension]["visible"].truth();
 }
 
 std::vector<size_t> nodes_in(const JsonValue& holder, const std::string& key, size_t node_count) {
@@ -88,7 +95,7 @@ std::vector<Instance> instances_under(const std::vector<size_t>& roots, const Gl
     const JsonValue node = nodes[index];
     if (is_seen[index]) node.refuse("comes twice in the tree of nodes");
     is_seen[index] = true;
-    const Affine to_world = parent.after(transform_of(node));
+    const Affine to_world = is_hidden(node) ? Affine{Matrix3{}} : parent.after(transform_of(node));
     add(nodes_in(node, "children", nodes.size()), to_world);
     if (!node.has("mesh")) continue;
     const size_t mesh = node["mesh"].whole(is_wanted.size() - 1);

@@ -6,11 +6,12 @@
 namespace splatkiln::gltf {
 
 inline constexpr std::string_view kInstancing = "EXT_mesh_gpu_instancing";
+inline constexpr std::string_view kVisibility = "KHR_node_visibility";
 inline constexpr size_t kMostInstances = size_t{1} << 20;
 
 struct Instance {
   size_t mesh;
-  Affine to_world;
+  Affine to_world;  // its linear part is zero if the mesh is hidden
 };
 
 // Where the file's scene places the meshes that are wanted, in the order of its tree. If it places

@@ -43,8 +43,7 @@ class PlainPlySource : public PlySource {
       extras_.push_back(&column);
       description_.info.extra_columns.push_back({column.name, extra_type(column.type)});
     }
-    recognize({.ply_sample = sample(), .has_half_floats = dialects.has(Dialect::kHalfFloats)},
-              description_.name, description_.warnings);
+    check_sample();
   }
 
   void read(Batch& batch) const override {
@@ -78,22 +77,28 @@ class PlainPlySource : public PlySource {
   }
 
   // From three places, since files are often sorted.
-  [[nodiscard]] std::vector<Splat> sample() const {
+  void check_sample() {
     constexpr uint64_t kRows = 64;
     const uint64_t step = ceil_div(ceil_div(vertex_.count, 3), kChunkSplats) * kChunkSplats;
     std::vector<Splat> splats;
+    std::vector<double> halves;
     std::vector<float> buffer;
     for (uint64_t first = 0; first < vertex_.count; first += step) {
       const size_t count = std::min(kRows, vertex_.count - first);
       splats.resize(splats.size() + count);
-      read_splats(first, std::span(splats).last(count), buffer);
+      const std::byte* rows = read_splats(first, std::span(splats).last(count), buffer);
+      for (const PlyProperty& column : vertex_.properties) {
+        const bool is_wanted = column.meaning == PlyMeaning::kHalf && column.name.size() > 1;
+        for (size_t i = 0; is_wanted && i < count; ++i)
+          halves.push_back(column.value_in(rows + i * vertex_.row_bytes));
+      }
     }
     for (Splat& splat : splats) {
-      if (has_plain_colours_) splat.f_dc = {};
       if (description_.info.has_linear_opacity)
         splat.opacity_logit = logit_of_opacity(splat.opacity_logit);
     }
-    return splats;
+    recognize({.ply_sample = splats, .ply_halves = halves}, description_.name,
+              description_.warnings);
   }
 
   // Mip-Splatting's 3D filter widens a splat, and fades it so that its integral stays the same.

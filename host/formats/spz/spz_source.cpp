@@ -173,16 +173,18 @@ class SpzSource : public SplatSource {
     constexpr uint32_t kCameraLimits = 0xadbe0002;
     constexpr uint32_t kCoordinateSystem = 0xadbe0003;
     std::optional<uint32_t> unknown;
-    for (std::array<uint32_t, 2> record{};
-         dialects_.has(Dialect::kSpzExtensions) && stream.position() + sizeof(record) <= end &&
-         stream.read_up_to(&record, sizeof(record)) == sizeof(record);) {
+    for (std::array<uint32_t, 2> record{}; dialects_.has(Dialect::kSpzExtensions) &&
+                                           stream.position() + sizeof(record) <= end &&
+                                           stream.read_up_to(&(record = {}), sizeof(record)) > 0;) {
       const auto [type, bytes] = record;
       const uint64_t next = std::min(stream.position() + bytes, end);
       if (type == kCoordinateSystem) {
         uint32_t system = UINT32_MAX;
         if (next - stream.position() == sizeof(system)) stream.read(&system, sizeof(system));
         if (system > 16)
-          file_.refuse("it states an unknown coordinate system; export the scene again as RUB");
+          file_.refuse(
+              "it states an unknown coordinate system, or that record is cut short; export the "
+              "scene again as RUB");
         if (system > 0) placement_.emplace(from_ply_axes_.after(to_ply_axes(system)));
       } else if (type != kCameraLimits && type != 0) {
         unknown = type;

@@ -137,7 +137,9 @@ def native_control(control: Control, keywords: type = Control) -> _native.Contro
     for name in control.keys() - Control.__annotations__.keys():
         known = list(keywords.__annotations__)
         near = difflib.get_close_matches(name, known, 1)
-        advice = f"did you mean {near[0]}?" if near else f"besides its own, it takes {', '.join(known)}"
+        advice = (
+            f"did you mean {near[0]}?" if near else f"besides its own, it takes {', '.join(known)}"
+        )
         raise TypeError(f"{name}: there is no such argument; {advice}")
     given = {name: value for name, value in control.items() if value is not None}
     # A torch.device prints as its name.
