@@ -8,6 +8,7 @@
 #include "core/quantize.hpp"
 #include "core/scene.hpp"
 #include "core/watertight.hpp"
+#include "cpu/fog_model.hpp"
 
 namespace splatkiln::cpu {
 
@@ -22,6 +23,19 @@ struct alignas(64) BlockDensity {
   std::array<uint32_t, kBlockVoxels> of_voxel;
 };
 
+// The descent ends at cubes of this many voxels a side.
+inline constexpr uint32_t kLeafSide = 2 * kBlockSide;
+
+// Any voxels of such a cube, and their densities. Kernels may change the densities past `count`.
+struct alignas(64) VoxelList {
+  static constexpr size_t kCapacity = 8 * kBlockVoxels;
+
+  std::array<std::array<int32_t, kCapacity>, 3> places;  // by axis, counted from `corner`
+  std::array<uint32_t, kCapacity> density;
+  Float3 corner;
+  size_t count;
+};
+
 struct Footprints {
   const Footprint* footprints;
   const Chains* chains;  // in the same places; null for the standard model
@@ -31,6 +45,12 @@ struct Footprints {
 struct SplatList {
   Footprints splats;
   std::span<const uint32_t> indices;
+};
+
+// At most kMostSplatsPerModel splats that pass is_fog, and their footprints in the same order.
+struct FogList {
+  SplatList list;
+  std::span<const FogPack> packs;
 };
 
 // Their saturated sums cannot overflow before this many splats are added.
@@ -61,6 +81,13 @@ struct Kernels {
 
   // The mask of the voxels with `units` or more.
   uint64_t (*at_least)(const BlockDensity& density, uint32_t units);
+
+  // Sets the models of those octants of `side` voxels that have a bit in `wanted`.
+  void (*model_fog)(const FogList& fog, const Float3& corner, float side, uint32_t wanted,
+                    std::array<FogModelLanes, 8>& models);
+
+  // Adds each splat's exact density, without saturating.
+  void (*add_fog_to_voxels)(const FogList& fog, VoxelList& voxels);
 };
 
 // The kernels that this processor can run, fastest first. The last is always "portable".

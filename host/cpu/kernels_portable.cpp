@@ -64,18 +64,20 @@ OctantBounds bound_octants(SplatList list, const Float3& corner, float side, uin
   return sums;
 }
 
+uint32_t density_of(Footprints splats, uint32_t index, const Float3& voxel) {
+  const Footprint& splat = splats.footprints[index];
+  return splats.chains != nullptr ? watertight_density(splat, splats.chains[index], voxel)
+                                  : voxel_density(splat, voxel);
+}
+
 void add_to_block(SplatList list, const Float3& corner, BlockDensity& density) {
-  const auto [footprints, chains] = list.splats;
   for (uint32_t bit = 0; bit < kBlockVoxels; ++bit) {
     const Float3 voxel{corner[0] + static_cast<float>(bit & 3),
                        corner[1] + static_cast<float>(bit >> 2 & 3),
                        corner[2] + static_cast<float>(bit >> 4)};
     uint32_t& sum = density.of_voxel[bit];
     for (size_t i = 0; i < list.indices.size() && sum < kSolidDensity; ++i) {
-      const Footprint& splat = footprints[list.indices[i]];
-      sum = add_density(sum, chains != nullptr
-                                 ? watertight_density(splat, chains[list.indices[i]], voxel)
-                                 : voxel_density(splat, voxel));
+      sum = add_density(sum, density_of(list.splats, list.indices[i], voxel));
     }
   }
 }
@@ -88,11 +90,34 @@ uint64_t at_least(const BlockDensity& density, uint32_t units) {
   return mask;
 }
 
+void model_fog(const FogList& fog, const Float3& corner, float side, uint32_t wanted,
+               std::array<FogModelLanes, 8>& models) {
+  for (uint32_t octant = 0; octant < 8; ++octant) {
+    if ((wanted >> octant & 1U) == 0) continue;
+    models[octant] = {};
+    for (size_t i = 0; i < fog.list.indices.size(); ++i) {
+      add_to_fog_model(fog.list.splats.footprints[fog.list.indices[i]], corner, side, octant,
+                       i % kFogLanes, models[octant]);
+    }
+  }
+}
+
+void add_fog_to_voxels(const FogList& fog, VoxelList& voxels) {
+  for (size_t i = 0; i < voxels.count; ++i) {
+    Float3 voxel = voxels.corner;
+    for (int axis = 0; axis < 3; ++axis) voxel[axis] += static_cast<float>(voxels.places[axis][i]);
+    for (const uint32_t index : fog.list.indices) {
+      voxels.density[i] += density_of(fog.list.splats, index, voxel);
+    }
+  }
+}
+
 }  // namespace
 
 const Kernels& portable_kernels() {
-  static constexpr Kernels kPortable{"portable",    magnitude,    quantize_sh_rows, pack_chunk,
-                                     bound_octants, add_to_block, at_least};
+  static constexpr Kernels kPortable{"portable", magnitude,     quantize_sh_rows,
+                                     pack_chunk, bound_octants, add_to_block,
+                                     at_least,   model_fog,     add_fog_to_voxels};
   return kPortable;
 }
 

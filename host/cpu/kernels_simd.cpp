@@ -17,12 +17,14 @@
 #if HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
 #include "cpu/simd_compress-inl.hpp"
 #include "cpu/simd_density-inl.hpp"
+#include "cpu/simd_fog-inl.hpp"
 #include "cpu/simd_watertight-inl.hpp"
 
 namespace splatkiln::cpu::HWY_NAMESPACE {
 
 constexpr Kernels named(std::string_view name) {
-  return {name, magnitude, quantize_sh_rows, pack_chunk, bound_octants, add_to_block, at_least};
+  return {name,         magnitude, quantize_sh_rows, pack_chunk,       bound_octants,
+          add_to_block, at_least,  model_fog,        add_fog_to_voxels};
 }
 
 }  // namespace splatkiln::cpu::HWY_NAMESPACE

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/fog_rasterizer.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/splat_bins.hpp"
 
@@ -31,6 +32,14 @@ class Octants {
     sums_ = kernels.bound_octants({footprints, region_.splats}, region.cube.first_voxel(),
                                   static_cast<float>(region.cube.child(0).side_in_voxels()),
                                   reached_.data(), nullptr);
+  }
+
+  // After judge: decides more octants where the splats are mostly fog.
+  void narrow_in_fog(Footprints footprints, FogRasterizer& fog) {
+    const SplatList list{footprints, region_.splats};
+    const Float3 corner = region_.cube.first_voxel();
+    const auto side = static_cast<float>(region_.cube.child(0).side_in_voxels());
+    if (is_mostly_fog(list, corner, 2 * side, side)) fog.narrow(list, corner, side, sums_);
   }
 
   [[nodiscard]] size_t splat_count() const { return region_.splats.size(); }

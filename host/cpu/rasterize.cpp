@@ -28,7 +28,7 @@ struct Cell {
 class Worker {
  public:
   Worker(Footprints footprints, const Kernels& kernels)
-      : footprints_(footprints), kernels_(kernels), leaf_(kernels) {}
+      : footprints_(footprints), kernels_(kernels), leaf_(kernels), fog_(kernels) {}
 
   // The cells are in Morton order, and valid until the next call.
   std::span<const Cell> rasterize(const Region& region) {
@@ -37,24 +37,47 @@ class Worker {
     return cells_;
   }
 
+  // Whether FogRasterizer finishes the region in one call.
+  [[nodiscard]] bool is_fog_cube(const Region& region) const {
+    return region.cube.level() == 2 &&
+           is_mostly_fog({footprints_, region.splats}, region.cube.first_voxel(), 2 * kLeafSide,
+                         kBlockSide);
+  }
+
+  void judge(const Region& region, Octants& octants) {
+    octants.judge(region, footprints_, kernels_);
+    octants.narrow_in_fog(footprints_, fog_);
+  }
+
  private:
   void descend(const Region& region) {
     const size_t first = cells_.size();
     const int level = region.cube.level();
+    const SplatList list{footprints_, region.splats};
     if (level == 1) {
-      const auto masks = leaf_.rasterize({footprints_, region.splats}, region.cube.first_voxel());
+      add_blocks(region.cube, leaf_.rasterize(list, region.cube.first_voxel()));
+    } else if (is_fog_cube(region)) {
+      const auto leaves = fog_.rasterize(list, region.cube.first_voxel());
       for (uint32_t octant = 0; octant < 8; ++octant) {
-        if (masks[octant] != 0) cells_.push_back({region.cube.child(octant).name, masks[octant]});
+        const size_t first_of_leaf = cells_.size();
+        add_blocks(region.cube.child(octant), leaves[octant]);
+        join_if_solid(region.cube.child(octant), first_of_leaf);
       }
     } else {
       Octants& octants = octants_[level];
-      octants.judge(region, footprints_, kernels_);
+      judge(region, octants);
       for (uint32_t octant = 0; octant < 8; ++octant) {
         if (octants.is_solid(octant)) cells_.push_back({region.cube.child(octant).name, kFullMask});
         if (octants.is_open(octant)) descend(octants.region_of(octant, child_splats_[level]));
       }
     }
     join_if_solid(region.cube, first);
+  }
+
+  void add_blocks(Cube leaf, const std::array<uint64_t, 8>& masks) {
+    for (uint32_t octant = 0; octant < 8; ++octant) {
+      if (masks[octant] != 0) cells_.push_back({leaf.child(octant).name, masks[octant]});
+    }
   }
 
   void join_if_solid(Cube cube, size_t first) {
@@ -70,6 +93,7 @@ class Worker {
   Footprints footprints_;
   const Kernels& kernels_;
   LeafRasterizer leaf_;
+  FogRasterizer fog_;
   std::array<Octants, kLargestTaskLevel + 1> octants_;
   std::array<std::vector<uint32_t>, kLargestTaskLevel + 1> child_splats_;
   std::vector<Cell> cells_;
@@ -79,22 +103,21 @@ class Worker {
 class Descent {
  public:
   Descent(Footprints footprints, const Kernels& kernels, Progress& progress)
-      : footprints_(footprints),
-        kernels_(kernels),
-        progress_(progress),
-        workers_(thread_count(), Worker(footprints, kernels)) {}
+      : progress_(progress), workers_(thread_count(), Worker(footprints, kernels)) {}
 
   // `share` is the region's estimated fraction of the whole work, for the progress report.
   void rasterize(const Region& region, double share) {
     const int level = region.cube.level();
     const size_t splats = region.splats.size() + region.binned.size();
-    if (level == 1 || (level <= kLargestTaskLevel && splats <= kMostSplatsInTask)) {
-      keep(workers_[thread_index()].rasterize(region));
+    Worker& worker = workers_[thread_index()];
+    if (level == 1 || (level <= kLargestTaskLevel && splats <= kMostSplatsInTask) ||
+        worker.is_fog_cube(region)) {
+      keep(worker.rasterize(region));
       return progress_.advance(share);
     }
 
     Octants octants;
-    octants.judge(region, footprints_, kernels_);
+    worker.judge(region, octants);
     std::array<std::vector<uint32_t>, 8> storage;
     std::vector<Region> open;
     size_t total_weight = 0;
@@ -147,8 +170,6 @@ class Descent {
     runs_.push_back(std::move(run));
   }
 
-  Footprints footprints_;
-  const Kernels& kernels_;
   Progress& progress_;
   std::vector<Worker> workers_;
   std::atomic<uint64_t> mixed_blocks_ = 0;

@@ -17,17 +17,25 @@ HWY_INLINE hn::Vec<D> nearest_offsets(D d, const Footprint& splat, int axis, hn:
   return hn::Min(hn::Max(to_low_face, hn::Zero(d)), hn::Add(to_low_face, hn::Set(d, 1)));
 }
 
+// Splits kSolidDensity * 2^bounded into the returned mantissa and a power of two.
 template <class D>
-HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> to_density_units(D d, hn::Vec<D> log2_density) {
+HWY_INLINE hn::Vec<D> exp2_factors(D d, hn::Vec<D> bounded, hn::Vec<D>& power) {
   const hn::RebindToUnsigned<D> du;
-  const auto bounded = hn::Min(hn::Max(log2_density, hn::Set(d, kNoDensity)), hn::Zero(d));
   const auto rounded = hn::Add(bounded, hn::Set(d, kExponentRounder));
   const auto f = hn::Sub(bounded, hn::Sub(rounded, hn::Set(d, kExponentRounder)));
   auto mantissa = hn::MulAdd(hn::Set(d, kExp2Term4), f, hn::Set(d, kExp2Term3));
   mantissa = hn::MulAdd(mantissa, f, hn::Set(d, kExp2Term2));
   mantissa = hn::MulAdd(mantissa, f, hn::Set(d, kExp2Term1));
-  mantissa = hn::MulAdd(mantissa, f, hn::Set(d, kExp2Term0));
-  const auto power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(du, rounded)));
+  power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(du, rounded)));
+  return hn::MulAdd(mantissa, f, hn::Set(d, kExp2Term0));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> to_density_units(D d, hn::Vec<D> log2_density) {
+  const hn::RebindToUnsigned<D> du;
+  const auto bounded = hn::Min(hn::Max(log2_density, hn::Set(d, kNoDensity)), hn::Zero(d));
+  hn::Vec<D> power;
+  const auto mantissa = exp2_factors(d, bounded, power);
   const auto rounder = hn::Set(d, kUnitRounder);
   return hn::BitCast(du, hn::Xor(hn::MulAdd(mantissa, power, rounder), rounder));
 }

@@ -1,5 +1,5 @@
 // SIMD version of core/watertight.hpp. No include guard: kernels_simd.cpp includes it per target,
-// after simd_density-inl.hpp.
+// after simd_density-inl.hpp and simd_fog-inl.hpp.
 
 HWY_BEFORE_NAMESPACE();
 namespace splatkiln::cpu::HWY_NAMESPACE {
@@ -29,6 +29,20 @@ HWY_INLINE LayerVec best_on_face(const Chains& chains, float peak, LayerVec near
     best = second == 0 ? own : hn::Max(best, own);
   }
   return best;
+}
+
+HWY_INLINE LayerVec watertight_log_densities(const Footprint& splat, const Chains& chains,
+                                             LayerVec x, LayerVec y, LayerVec z) {
+  const Layer d;
+  const auto half = hn::Set(d, 0.5F);
+  const auto middle_x = hn::Add(low_face_offsets(d, splat, 0, x), half);
+  const auto middle_y = hn::Add(low_face_offsets(d, splat, 1, y), half);
+  const auto middle_z = hn::Add(low_face_offsets(d, splat, 2, z), half);
+  return hn::Max(
+      hn::Max(
+          best_on_face<0>(chains, splat.peak, nearest_offsets(d, splat, 0, x), middle_y, middle_z),
+          best_on_face<1>(chains, splat.peak, nearest_offsets(d, splat, 1, y), middle_z, middle_x)),
+      best_on_face<2>(chains, splat.peak, nearest_offsets(d, splat, 2, z), middle_x, middle_y));
 }
 
 inline void add_watertight_to_block(SplatList list, const Float3& corner, BlockDensity& density) {
@@ -69,6 +83,35 @@ inline void add_watertight_to_block(SplatList list, const Float3& corner, BlockD
 inline void add_to_block(SplatList list, const Float3& corner, BlockDensity& density) {
   (list.splats.chains != nullptr ? add_watertight_to_block : add_standard_to_block)(list, corner,
                                                                                     density);
+}
+
+inline void add_watertight_to_voxels(SplatList list, VoxelList& voxels) {
+  const Layer d;
+  const hn::RebindToUnsigned<Layer> du;
+  const hn::RebindToSigned<Layer> di;
+  for (size_t first = 0; first < voxels.count; first += hn::Lanes(d)) {
+    const auto x = hn::Add(hn::ConvertTo(d, hn::Load(di, &voxels.places[0][first])),
+                           hn::Set(d, voxels.corner[0]));
+    const auto y = hn::Add(hn::ConvertTo(d, hn::Load(di, &voxels.places[1][first])),
+                           hn::Set(d, voxels.corner[1]));
+    const auto z = hn::Add(hn::ConvertTo(d, hn::Load(di, &voxels.places[2][first])),
+                           hn::Set(d, voxels.corner[2]));
+    auto sums = hn::Load(du, &voxels.density[first]);
+    for (const uint32_t index : list.indices) {
+      const Footprint& splat = list.splats.footprints[index];
+      const auto held =
+          hn::And(hn::And(in_box(splat, 0, x), in_box(splat, 1, y)), in_box(splat, 2, z));
+      const auto greatest = watertight_log_densities(splat, list.splats.chains[index], x, y, z);
+      sums = hn::Add(sums,
+                     hn::IfThenElseZero(hn::RebindMask(du, held), to_density_units(d, greatest)));
+    }
+    hn::Store(sums, du, &voxels.density[first]);
+  }
+}
+
+inline void add_fog_to_voxels(const FogList& fog, VoxelList& voxels) {
+  if (fog.list.splats.chains != nullptr) return add_watertight_to_voxels(fog.list, voxels);
+  add_standard_fog_to_voxels(fog.packs, voxels);
 }
 
 }  // namespace splatkiln::cpu::HWY_NAMESPACE
