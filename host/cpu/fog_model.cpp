@@ -88,12 +88,12 @@ void add_derivatives(float value, const Float3& slope, const std::array<Float3, 
   }
 }
 
-DensityBounds rounded_bounds(double value, double error) {
+DensityBounds rounded_bounds(double least, double greatest) {
   // The sum is a whole number, so its bounds may be rounded to the nearest one.
   const auto saturated = [](double units) {
     return static_cast<uint32_t>(clamped<double>(units, 0, kSolidDensity));
   };
-  return {saturated(value - error + 0.5), saturated(value + error + 0.5)};
+  return {saturated(least + 0.5), saturated(greatest + 0.5)};
 }
 
 }  // namespace
@@ -215,6 +215,29 @@ FogPoint fog_point(const Double3& offset) {
   return point;
 }
 
+FogRange fog_range(std::span<const FogPoint> points) {
+  FogRange range{points.front(), points.front()};
+  for (const FogPoint& point : points) {
+    for (size_t term = 0; term < kFogTerms; ++term) {
+      range.least[term] = std::min(range.least[term], point[term]);
+      range.greatest[term] = std::max(range.greatest[term], point[term]);
+    }
+  }
+  return range;
+}
+
+FogRange fog_range_of_octant(float side) {
+  // Each factor has its extremes at the corners or in the middle.
+  const double half = (side - 1) / 2.0;
+  std::array<FogPoint, 9> points{};
+  for (uint32_t corner = 0; corner < 8; ++corner) {
+    const auto end = [&](int axis) { return octant_half(corner, axis) != 0 ? half : -half; };
+    points[corner] = fog_point({end(0), end(1), end(2)});
+  }
+  points.back() = fog_point({});
+  return fog_range(points);
+}
+
 FogModel::FogModel(const FogModelLanes& lanes) {
   for (size_t term = 0; term < kFogTerms; ++term) {
     terms_[term] = std::accumulate(lanes[term].begin(), lanes[term].end(), 0.0);
@@ -230,18 +253,27 @@ void FogModel::operator-=(const FogModel& other) {
 }
 
 DensityBounds FogModel::at(const FogPoint& point) const {
-  double value = 0;
-  for (size_t term = 0; term < kFogDerivatives; ++term) value += terms_[term] * point[term];
-  return rounded_bounds(value, error_at(point));
+  // Two sums, so that an addition need not wait for the one before it.
+  double even = 0;
+  double odd = 0;
+  for (size_t term = 0; term < kFogDerivatives; term += 2) {
+    even += terms_[term] * point[term];
+    odd += terms_[term + 1] * point[term + 1];
+  }
+  const double error = error_at(point);
+  return rounded_bounds(even + odd - error, even + odd + error);
 }
 
-DensityBounds FogModel::in_octant(float side) const {
-  const double half = (side - 1) / 2.0;
-  const FogPoint corner = fog_point({half, half, half});
-  double spread = error_at(corner);
-  for (size_t term = 1; term < kFogDerivatives; ++term)
-    spread += std::abs(terms_[term]) * corner[term];
-  return rounded_bounds(terms_[0], spread);
+DensityBounds FogModel::within(const FogRange& range) const {
+  double greatest = error_at(range.greatest);
+  double least = -greatest;
+  for (size_t term = 0; term < kFogDerivatives; ++term) {
+    const double one = terms_[term] * range.least[term];
+    const double other = terms_[term] * range.greatest[term];
+    least += std::min(one, other);
+    greatest += std::max(one, other);
+  }
+  return rounded_bounds(least, greatest);
 }
 
 double FogModel::error_at(const FogPoint& point) const {

@@ -81,6 +81,15 @@ using FogPoint = std::array<double, kFogTerms>;
 // `offset` leads from an octant's middle to a voxel's.
 FogPoint fog_point(const Double3& offset);
 
+// The least and the greatest factor of each term, over some voxels.
+struct FogRange {
+  FogPoint least;
+  FogPoint greatest;
+};
+
+FogRange fog_range(std::span<const FogPoint> points);
+FogRange fog_range_of_octant(float side);
+
 // The model of any number of splats. Doubles keep it precise when some are taken out again.
 class FogModel {
  public:
@@ -92,7 +101,7 @@ class FogModel {
 
   // Both saturate at kSolidDensity.
   [[nodiscard]] DensityBounds at(const FogPoint& point) const;
-  [[nodiscard]] DensityBounds in_octant(float side) const;
+  [[nodiscard]] DensityBounds within(const FogRange& range) const;
 
   [[nodiscard]] double error_at(const FogPoint& point) const;
   [[nodiscard]] double rounding_error() const { return terms_[kRoundingError]; }

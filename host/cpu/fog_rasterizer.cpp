@@ -42,6 +42,23 @@ std::vector<FogPoint> voxel_points(uint32_t side) {
   return points;
 }
 
+struct LeafGeometry {
+  LeafGeometry() {
+    for (size_t block = 0; block < 8; ++block) {
+      blocks[block] = fog_range(std::span(about_leaf).subspan(block * kBlockVoxels, kBlockVoxels));
+    }
+  }
+
+  std::vector<FogPoint> about_leaf = voxel_points(kLeafSide);
+  std::vector<FogPoint> about_block = voxel_points(kBlockSide);
+  std::array<FogRange, 8> blocks{};  // about the leaf's middle
+};
+
+const LeafGeometry& leaf_geometry() {
+  static const LeafGeometry geometry;
+  return geometry;
+}
+
 // The error of a leaf's model at the middle of a block.
 double typical_error(const FogModel& of_leaf) {
   static const FogPoint middle = fog_point({2, 2, 2});
@@ -77,9 +94,10 @@ void FogRasterizer::narrow(SplatList list, const Float3& corner, float side, Oct
   split(list, corner, 2 * side, side);
   const OctantModels fog = model(corner, side, open, &Group::of_octant);
   const OctantBounds others = bound_others(corner, side);
+  const FogRange range = fog_range_of_octant(side);
   for (; open != 0; open &= open - 1) {
     const auto octant = static_cast<uint32_t>(lowest_bit(open));
-    const DensityBounds sum = add_fog(others, octant, fog[octant].in_octant(side));
+    const DensityBounds sum = add_fog(others, octant, fog[octant].within(range));
     bounds.least[octant] = std::max(bounds.least[octant], sum.least);
     bounds.greatest[octant] = sum.greatest;
   }
@@ -145,10 +163,9 @@ FogRasterizer::LeafMasks FogRasterizer::rasterize_leaf(const Float3& corner, uin
   LeafMasks masks{};
   open_.corner = corner;
   open_.count = 0;
-  const DensityBounds fog_bounds = fog.in_octant(kLeafSide);
   const OctantBounds others = bound_others(corner, kBlockSide);
   for (uint32_t block = 0; block < 8; ++block) {
-    const DensityBounds sum = add_fog(others, block, fog_bounds);
+    const DensityBounds sum = add_fog(others, block, fog.within(leaf_geometry().blocks[block]));
     if (sum.least == kSolidDensity) {
       masks[block] = kFullMask;
     } else if (sum.greatest == kSolidDensity) {
@@ -225,15 +242,14 @@ uint32_t FogRasterizer::blocks_worth_a_model(const FogModel& fog) const {
 // block with a bit in `own_models` has a model about its own middle, and the others the leaf's.
 void FogRasterizer::settle_voxels(const OctantModels& to_come, uint32_t own_models,
                                   LeafMasks& masks) {
-  static const std::vector<FogPoint> in_leaf = voxel_points(kLeafSide);
-  static const std::vector<FogPoint> in_block = voxel_points(kBlockSide);
+  const LeafGeometry& points = leaf_geometry();
   size_t kept = 0;
   for (size_t i = 0; i < open_.count; ++i) {
     const uint32_t number = number_in_leaf(open_, i);
     const uint32_t block = number / kBlockVoxels;
     const uint32_t bit = number % kBlockVoxels;
-    const DensityBounds fog =
-        to_come[block].at((own_models >> block & 1U) != 0 ? in_block[bit] : in_leaf[number]);
+    const DensityBounds fog = to_come[block].at(
+        (own_models >> block & 1U) != 0 ? points.about_block[bit] : points.about_leaf[number]);
     if (open_.density[i] + fog.least >= kSolidDensity) {
       masks[block] |= uint64_t{1} << bit;
     } else if (open_.density[i] + fog.greatest >= kSolidDensity) {

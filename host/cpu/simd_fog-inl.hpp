@@ -150,6 +150,7 @@ HWY_INLINE void add_to_fog_model(const FogSplats& splats, const FogShapes& shape
   const auto greatest = unrounded_units(
       hn::MulAdd(steep[0] + steep[1] + steep[2], shape.radius * all(1 / kLn2), log2_density));
   const auto adds = hn::And(hn::Ge(shortest, all(0)), hn::Ge(greatest, all(kRoundsToZero)));
+  if (hn::AllFalse(Fog(), adds)) return;
   terms[kRoundingError] += hn::IfThenElseZero(adds, all(0.5F));
 
   auto relative = shape.float_error;
