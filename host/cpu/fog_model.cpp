@@ -1,7 +1,6 @@
 #include "cpu/fog_model.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/cube.hpp"
 
@@ -118,26 +117,6 @@ void pack_fog(const Footprint* footprints, std::span<const uint32_t> indices,
   }
 }
 
-bool is_fog(const Footprint& splat, const Float3& corner, float cube_side, float side) {
-  // A model knows nothing of saturation.
-  if (!(splat.peak < -1)) return false;
-  float longest = 0;
-  float shortest = 1;
-  float reach = 0;
-  for (int i = 0; i < 3; ++i) {
-    const Float3& axis = splat.axes[i];
-    const float squared_length = axis[0] * axis[0] + axis[1] * axis[1] + axis[2] * axis[2];
-    longest = greater(longest, squared_length);
-    shortest = lesser(shortest, squared_length);
-    reach += fabsf(corner[i] - splat.centre[i]);
-  }
-  reach += 2 * cube_side + 6;
-  // Each sigma is at least 1.2 sides, and at most about a million voxels, which kBeyondFog needs.
-  // The other two limits keep the float error under 2%.
-  return longest * side * side <= 0.5F && shortest >= 0x1p-40F && splat.margin <= 0.25F &&
-         longest * reach * reach <= 0x1p20F;
-}
-
 void add_to_fog_model(const Footprint& splat, const Float3& corner, float side, uint32_t octant,
                       size_t lane, FogModelLanes& model) {
   const FogShape shape(splat, corner, side);
@@ -240,7 +219,8 @@ FogRange fog_range_of_octant(float side) {
 
 FogModel::FogModel(const FogModelLanes& lanes) {
   for (size_t term = 0; term < kFogTerms; ++term) {
-    terms_[term] = std::accumulate(lanes[term].begin(), lanes[term].end(), 0.0);
+    const auto& [a, b, c, d, e, f, g, h] = lanes[term];
+    terms_[term] = ((a + b) + (c + d)) + ((e + f) + (g + h));
   }
 }
 

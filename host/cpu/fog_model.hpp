@@ -47,7 +47,25 @@ void pack_fog(const Footprint* footprints, std::span<const uint32_t> indices,
 
 // Whether a splat is faint, and wide enough for models of `side` voxels, in the cube of
 // `cube_side` voxels from `corner`. Only such splats may enter a model.
-bool is_fog(const Footprint& splat, const Float3& corner, float cube_side, float side);
+inline bool is_fog(const Footprint& splat, const Float3& corner, float cube_side, float side) {
+  // A model knows nothing of saturation.
+  if (!(splat.peak < -1)) return false;
+  float longest = 0;
+  float shortest = 1;
+  float reach = 0;
+  for (int i = 0; i < 3; ++i) {
+    const Float3& axis = splat.axes[i];
+    const float squared_length = axis[0] * axis[0] + axis[1] * axis[1] + axis[2] * axis[2];
+    longest = greater(longest, squared_length);
+    shortest = lesser(shortest, squared_length);
+    reach += fabsf(corner[i] - splat.centre[i]);
+  }
+  reach += 2 * cube_side + 6;
+  // Each sigma is at least 1.2 sides, and at most about a million voxels, which kBeyondFog needs.
+  // The other two limits keep the float error under 2%.
+  return longest * side * side <= 0.5F && shortest >= 0x1p-40F && splat.margin <= 0.25F &&
+         longest * reach * reach <= 0x1p20F;
+}
 
 // An offset, in voxels, at which any such splat's density is zero and nothing overflows.
 inline constexpr float kBeyondFog = 0x1p30F;

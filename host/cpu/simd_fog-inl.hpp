@@ -119,9 +119,19 @@ HWY_INLINE void add_derivatives(FogVec value, const FogVec3& slope,
   }
 }
 
+// What is known of the splats in one octant.
+struct FogTangents {
+  FogVec shortest;
+  FogVec log2_density;
+  FogVec3 slope;
+  FogVec3 stray;
+  FogVec value;
+  FogVec greatest;
+};
+
 template <bool kWatertight>
-HWY_INLINE void add_to_fog_model(const FogSplats& splats, const FogShapes& shape, float side,
-                                 uint32_t octant, FogTerms& terms) {
+HWY_INLINE void find_tangents(const FogSplats& splats, const FogShapes& shape, float side,
+                              uint32_t octant, FogTangents& tangents) {
   auto shortest = all(side - 1);
   FogVec3 middle;
   FogVec3 pull;
@@ -132,7 +142,7 @@ HWY_INLINE void add_to_fog_model(const FogSplats& splats, const FogShapes& shape
     pull[axis] = hn::Neg(middle[axis]);
   }
   if (kWatertight) pull = splats.slope(splats.along(middle));
-  FogVec3 stray;
+  FogVec3& stray = tangents.stray;
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
     const auto is_one_face =
@@ -143,20 +153,28 @@ HWY_INLINE void add_to_fog_model(const FogSplats& splats, const FogShapes& shape
   }
 
   const FogVec3 along = splats.along(middle);
-  const auto log2_density = splats.log_density(along);
-  const FogVec3 slope = splats.slope(along);
-  const FogVec3 steep{hn::Abs(slope[0]), hn::Abs(slope[1]), hn::Abs(slope[2])};
-  const auto value = unrounded_units(log2_density);
-  const auto greatest = unrounded_units(
-      hn::MulAdd(steep[0] + steep[1] + steep[2], shape.radius * all(1 / kLn2), log2_density));
+  tangents.shortest = shortest;
+  tangents.log2_density = splats.log_density(along);
+  tangents.slope = splats.slope(along);
+}
+
+HWY_INLINE void find_values(const FogShapes& shape, FogTangents& tangents) {
+  const auto& [x, y, z] = tangents.slope;
+  tangents.value = unrounded_units(tangents.log2_density);
+  tangents.greatest = unrounded_units(hn::MulAdd(
+      hn::Abs(x) + hn::Abs(y) + hn::Abs(z), shape.radius * all(1 / kLn2), tangents.log2_density));
+}
+
+HWY_INLINE void add_terms(const FogShapes& shape, const FogTangents& tangents, float side,
+                          FogTerms& terms) {
+  const auto& [shortest, log2_density, slope, stray, value, greatest] = tangents;
   const auto adds = hn::And(hn::Ge(shortest, all(0)), hn::Ge(greatest, all(kRoundsToZero)));
-  if (hn::AllFalse(Fog(), adds)) return;
   terms[kRoundingError] += hn::IfThenElseZero(adds, all(0.5F));
 
   auto relative = shape.float_error;
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; ++axis) {
-    relative = hn::MulAdd(stray[axis], steep[axis] + shape.drift[axis], relative);
+    relative = hn::MulAdd(stray[axis], hn::Abs(slope[axis]) + shape.drift[axis], relative);
   }
 
   const float r = corner_distance(side);
@@ -180,20 +198,26 @@ HWY_INLINE void add_to_fog_model(const FogSplats& splats, const FogShapes& shape
 template <bool kWatertight>
 void model_packs(std::span<const FogPack> packs, const Float3& corner, float side, uint32_t wanted,
                  std::array<FogModelLanes, 8>& models) {
+  std::array<uint32_t, 8> octants{};
+  size_t count = 0;
+  for (; wanted != 0; wanted &= wanted - 1)
+    octants[count++] = static_cast<uint32_t>(lowest_bit(wanted));
   for (size_t lane = 0; lane < kFogLanes; lane += hn::Lanes(Fog())) {
-    std::array<FogTerms, 8> sums{};
+    std::array<FogTerms, 8> sums;
+    for (size_t i = 0; i < count; ++i) sums[i] = {};
     for (const FogPack& pack : packs) {
       const FogSplats splats{pack, lane};
       const FogShapes shape(splats, corner, side);
-      for (uint32_t left = wanted; left != 0; left &= left - 1) {
-        const auto octant = static_cast<uint32_t>(lowest_bit(left));
-        add_to_fog_model<kWatertight>(splats, shape, side, octant, sums[octant]);
-      }
+      // Each step waits for the one before. In short loops the processor overlaps several octants.
+      std::array<FogTangents, 8> tangents;
+      for (size_t i = 0; i < count; ++i)
+        find_tangents<kWatertight>(splats, shape, side, octants[i], tangents[i]);
+      for (size_t i = 0; i < count; ++i) find_values(shape, tangents[i]);
+      for (size_t i = 0; i < count; ++i) add_terms(shape, tangents[i], side, sums[i]);
     }
-    for (uint32_t left = wanted; left != 0; left &= left - 1) {
-      const int octant = lowest_bit(left);
+    for (size_t i = 0; i < count; ++i) {
       for (size_t term = 0; term < kFogTerms; ++term) {
-        hn::StoreU(sums[octant][term], Fog(), &models[octant][term][lane]);
+        hn::StoreU(sums[i][term], Fog(), &models[octants[i]][term][lane]);
       }
     }
   }
