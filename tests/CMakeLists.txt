@@ -40,7 +40,8 @@ add_library(backend_suite OBJECT backend/backends.cpp backend/compress_test.cpp
             backend/kd_test.cpp backend/voxel_filter_test.cpp backend/voxelize_test.cpp
             backend/wall_test.cpp)
 target_link_libraries(backend_suite PUBLIC splatkiln_edit splatkiln_cuda_api splatkiln_test_support)
-splatkiln_add_suite(backend_test SOURCES cpu/kernels_test.cpp cpu/size_estimate_test.cpp
+splatkiln_add_suite(backend_test SOURCES cpu/fog_test.cpp cpu/kernels_test.cpp
+                    cpu/size_estimate_test.cpp
                     LIBRARIES backend_suite ${runnable_cuda})
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_executable(gpu_test)

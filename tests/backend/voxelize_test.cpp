@@ -1,6 +1,7 @@
 #include <map>
 
 #include "backend/backends.hpp"
+#include "backend/fog.hpp"
 #include "support/obvious_voxels.hpp"
 
 namespace splatkiln::test {
@@ -108,6 +109,15 @@ TEST_P(EachBackend, VoxelizesGiantsAmongSmallSplats) {
     splats.push_back(giant);
   }
   with_backend(voxelizes_right(splats));
+}
+
+TEST_P(EachBackend, VoxelizesFog) {
+  Splats splats = fog_splats(240, 14, 1.5, 0.2, 3);
+  for (const Splat& small : random_splats(20, 15)) splats.push_back(small);
+  const Box<double> box{{-0.7, -0.3, -0.3}, {0.7, 0.3, 0.3}};
+  for (const VoxelModel model : {VoxelModel::kStandard, VoxelModel::kWatertight}) {
+    with_backend(voxelizes_right(splats, {.box = box, .model = model}));
+  }
 }
 
 TEST_P(EachBackend, VoxelizesNeedlesAndFlatSplats) {
