@@ -6,7 +6,7 @@ namespace splatkiln::cpu {
 namespace {
 
 // With fewer splats, looking at the models of single voxels costs more than it saves.
-constexpr size_t kFewestFogSplats = 128;
+constexpr size_t kFewestFogSplats = 32;
 constexpr size_t kFogSamples = 8;
 // Open voxels are looked at again after each group, so even a short list is cut into this many.
 constexpr size_t kFewestFogGroups = 4;

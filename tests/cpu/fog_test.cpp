@@ -149,8 +149,9 @@ uint64_t evaluations_to_rasterize(const Splats& splats, const VoxelOptions& opti
 TEST(Fog, NeedsFewEvaluations) {
   const Splats splats = fog_splats(3000, 3, 4, 0.5, 3);
   const Box<double> box{{-0.8, -0.8, -0.8}, {0.8, 0.8, 0.8}};
+  // Bounds on single splats alone need 67 million.
   for (const VoxelModel model : kBothModels) {
-    EXPECT_LT(evaluations_to_rasterize(splats, {.box = box, .model = model}), 1);
+    EXPECT_LT(evaluations_to_rasterize(splats, {.box = box, .model = model}), 5'000'000);
   }
 }
 
