@@ -71,18 +71,20 @@ constexpr std::array kBothModels{VoxelModel::kStandard, VoxelModel::kWatertight}
 
 const cpu::Kernels& fastest_kernels() { return *cpu::supported_kernels().front(); }
 
-void expect_bounds_hold(const FogCube& cube) {
+// Copies of a splat all round the same way, which is the worst case.
+void expect_bounds_hold(const FogCube& cube, uint32_t copies) {
   const auto models = cube.models(fastest_kernels());
   const double middle = (cube.side - 1) / 2.0;
   for (uint32_t octant = 0; octant < 8; ++octant) {
-    const cpu::FogModel model(models[octant]);
+    cpu::FogModel model;
+    for (uint32_t copy = 0; copy < copies; ++copy) model += cpu::FogModel(models[octant]);
     const DensityBounds all = model.within(cpu::fog_range_of_octant(cube.side));
     const cpu::VoxelList voxels = cube.densities(fastest_kernels(), octant);
     const auto& [x, y, z] = voxels.places;
     for (size_t i = 0; i < voxels.count; ++i) {
       const DensityBounds own =
           model.at(cpu::fog_point({x[i] - middle, y[i] - middle, z[i] - middle}));
-      const uint32_t density = std::min(voxels.density[i], kSolidDensity);
+      const uint32_t density = std::min(copies * voxels.density[i], kSolidDensity);
       ASSERT_GE(density, std::max(own.least, all.least));
       ASSERT_LE(density, std::min(own.greatest, all.greatest));
     }
@@ -94,9 +96,10 @@ TEST(Fog, BoundsHoldForEveryVoxel) {
   for (const VoxelModel model : kBothModels) {
     // One splat is the hard case: in a sum, the slack of the others would hide a mistake.
     for (int round = 0; round < 1000; ++round) {
-      ASSERT_NO_FATAL_FAILURE(expect_bounds_hold({random, model, 1})) << round;
+      ASSERT_NO_FATAL_FAILURE(expect_bounds_hold({random, model, 1}, round % 2 == 0 ? 1 : 32))
+          << round;
     }
-    expect_bounds_hold({random, model, cpu::kMostSplatsPerModel});
+    expect_bounds_hold({random, model, cpu::kMostSplatsPerModel}, 1);
   }
 }
 
