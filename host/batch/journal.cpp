@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "core/error.hpp"
 
@@ -46,6 +47,11 @@ std::optional<Result> Journal::last() const { return last_result(descriptor_, na
 
 std::optional<Result> Journal::last_in(const std::filesystem::path& path, const std::string& name) {
   return last_result(FileDescriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), name);
+}
+
+uint64_t Journal::inode() const {
+  struct stat status {};
+  return fstat(descriptor_.get(), &status) == 0 ? status.st_ino : 0;
 }
 
 void Journal::append(const Result& result) const {

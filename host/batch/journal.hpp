@@ -20,6 +20,7 @@ class Journal {
   void lock() const;
 
   [[nodiscard]] std::optional<Result> last() const;
+  [[nodiscard]] uint64_t inode() const;
   void append(const Result& result) const;
   void sync() const;
   void clear() const;

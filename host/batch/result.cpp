@@ -43,6 +43,7 @@ std::string to_journal_line(const Result& result) {
   json["owned"] = result.owned;
   Json& stamps = json["stamps"] = Json::object();
   for (const auto& [ending, stamp] : result.outputs) stamps[ending] = {stamp.bytes, stamp.modified};
+  json["inode"] = result.journal_inode;
   Json& as_written = json["as_written"] = Json::object();
   for (const auto& [ending, known] : result.as_written) {
     for (const FileStamp& stamp : known)
@@ -78,7 +79,8 @@ std::optional<Result> from_journal_line(std::string_view line, const std::string
   json.at("owned").get_to(result.owned);
   for (const auto& [ending, stamp] : json.at("stamps").items())
     result.as_written[ending] = {result.outputs[ending] = {stamp.at(0), stamp.at(1)}};
-  // Older journals lack this too.
+  // Older journals lack these too.
+  result.journal_inode = json.value("inode", uint64_t{0});
   const Json as_written = json.value("as_written", Json::object());
   for (const auto& [ending, known] : as_written.items()) {
     result.as_written[ending].clear();

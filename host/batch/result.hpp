@@ -60,6 +60,7 @@ struct Result {
   std::set<std::string> owned = {};  // what this or an earlier run wrote, or is about to
   // The stamps that those had when they were written. After a kill, a file may have either of two.
   std::map<std::string, std::vector<FileStamp>> as_written = {};
+  uint64_t journal_inode = 0;  // it differs in a copy of the folder; 0 if unknown
 };
 
 // Both end with a newline.

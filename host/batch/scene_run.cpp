@@ -112,6 +112,7 @@ class SceneRun : public JobListener {
  private:
   // What it throws stays out of the journal.
   std::optional<Result> run_locked(const Journal& journal) {
+    result_.journal_inode = journal.inode();
     input_state_ = InputFiles(scene_.input).state;
     result_.key = scene_.task() + digest_of(input_state_);
     if (const std::optional<Result> last = journal.last()) {
@@ -168,6 +169,7 @@ class SceneRun : public JobListener {
       result_.owned.insert(ending);
       if (last.as_written.contains(ending)) result_.as_written[ending] = last.as_written.at(ending);
     }
+    if (last.journal_inode != result_.journal_inode) adopt_copies();
     if (last.source == scene_.source || result_.owned.empty() || scene_.is_named_by_user ||
         settings_.job.overwrite || !is_there(out_.real() / last.source))
       return;
@@ -175,6 +177,19 @@ class SceneRun : public JobListener {
                 fmt::format("{} was made from another input, {}; pass -w to replace it, or give "
                             "--out another folder",
                             file(*result_.owned.begin()), last.input));
+  }
+
+  // Copying a folder may give all its files new times. Only their sizes then tell of a change.
+  void adopt_copies() {
+    const auto has_its_time = [&](const auto& file) {
+      return std::ranges::count(file.second,
+                                out_.stamp(scene_.name + file.first).value_or(FileStamp())) > 0;
+    };
+    if (std::ranges::any_of(result_.as_written, has_its_time)) return;
+    for (auto& [ending, stamps] : result_.as_written) {
+      const std::optional<FileStamp> now = out_.stamp(scene_.name + ending);
+      if (now && std::ranges::count(stamps, now->bytes, &FileStamp::bytes) > 0) stamps = {*now};
+    }
   }
 
   // The journal owns the files before they appear, so that the run after a kill may replace them.

@@ -60,6 +60,13 @@ TEST_F(HardConditions, AnEditedOutputIsReplacedOnlyWithW) {
   EXPECT_THAT(load("out/a.voxel.json"), HasSubstr("leafSize"));
 }
 
+TEST_F(HardConditions, ACopyOfTheFolderIsNoEditButTheSameSizeIs) {
+  batch("in/a.ply --out out --formats ply");
+  ASSERT_TRUE(succeeds("cp -r out copy; echo -n X | dd of=out/a.ply conv=notrunc"));
+  EXPECT_EQ(batch("in/a.ply --out copy --formats ply -s 2"), "0 a:done");
+  EXPECT_EQ(batch("in/a.ply --out out --formats ply -s 2"), "2 a:failed");
+}
+
 TEST_F(HardConditions, AnEditWhileTheSceneRunsIsKeptToo) {
   batch("in/a.ply --out out");
   EXPECT_EQ(on_mount("edited", "batch in/a.ply --out out -s 2").status, 2);
