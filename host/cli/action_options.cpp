@@ -102,12 +102,12 @@ std::string values_of(const VoxelFilter& filter) {
 
 std::vector<OptionGroup> action_options() {
   return {
-      {"Actions run in order, with Y up, on the input before them, or after an output on the "
-       "merged scene",
-       kAction,
-       kConvert,
-       kEditors,
-       0,
+      {{.heading =
+            "Actions run in order, with Y up, on the input before them, or after an output on the "
+            "merged scene",
+        .explained = kConvert,
+        .named = kEditors,
+        .role = kAction},
        {
            {"t,translate", "x,y,z", "move the scene",
             [](Command& c, const Value& v) { add_action(c, v, Transform{parse_point(v)}); }},

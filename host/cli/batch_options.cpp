@@ -53,11 +53,7 @@ std::vector<std::string> parse_formats(const Value& value) {
 
 std::vector<OptionGroup> batch_options() {
   return {
-      {"Options",
-       kSetting,
-       kBatch,
-       0,
-       0,
+      {{.explained = kBatch},
        {{"formats", "LIST", "what to write, with commas, from {}",
          [](Command& c, const Value& v) { c.batch.formats = parse_formats(v); },
          [](const Command& c) {
@@ -66,11 +62,7 @@ std::vector<OptionGroup> batch_options() {
          }},
         {"publish", "", "publish each scene to DIR/NAME instead",
          [](Command& c, const Value& v) { c.batch.publishes = v.is_on; }}}},
-      {"Options",
-       kRun,
-       kBatch,
-       0,
-       0,
+      {{.explained = kBatch, .role = kRun},
        {{"out", "DIR", "where the outputs go, named after their inputs",
          [](Command& c, const Value& v) { c.job.outputs.push_back(v.text); }},
         {"shard", "I/N|auto",

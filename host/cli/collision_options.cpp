@@ -87,22 +87,14 @@ std::vector<OptionGroup> collision_options() {
         return fmt::format("{},{},{}", Walker().height, Walker().radius, Walker().step);
       }};
   return {
-      {kVoxels,
-       kSetting,
-       kBuilders | kInspect | kBench,
-       kWriters,
-       0,
+      {{.heading = kVoxels, .explained = kBuilders | kInspect | kBench, .named = kWriters},
        {{"voxel-size", "SIZE", "a voxel's edge, in scene units ({})",
          [](Command& c, const Value& v) {
            c.job.voxels.size = parse_voxel_size(v);
            c.job.sets_voxel_size = true;
          },
          [](const Command& c) { return fmt::to_string(c.job.voxels.size); }}}},
-      {kVoxels,
-       kSetting,
-       kBuilders | kBench,
-       kWriters,
-       0,
+      {{.heading = kVoxels, .explained = kBuilders | kBench, .named = kWriters},
        {{"voxel-opacity", "T", "a voxel at least this opaque is solid ({})",
          [](Command& c, const Value& v) {
            c.job.voxels.opacity = parse_number(v, 0, 1, "a number from 0 to 1, such as 0.1");
@@ -119,11 +111,7 @@ std::vector<OptionGroup> collision_options() {
          [](const Command& c) -> std::string {
            return c.job.voxelizes_dense_part ? "auto" : "all";
          }}}},
-      {kSteps,
-       kSetting,
-       kBuilders,
-       kWriters,
-       0,
+      {{.heading = kSteps, .explained = kBuilders, .named = kWriters},
        {{"voxel-min-island", "VOLUME", "remove smaller floating solids ({})",
          [](Command& c, const Value& v) {
            c.job.fills.least_island =
@@ -152,24 +140,12 @@ std::vector<OptionGroup> collision_options() {
            constexpr std::array<std::string_view, 2> kShapes{"smooth", "faces"};
            c.job.mesh = static_cast<MeshShape>(v.text.empty() ? 0 : parse_choice(v, kShapes));
          }}}},
-      {kWalking,
-       kSetting,
-       kCheck,
-       0,
-       0,
+      {{.heading = kWalking, .explained = kCheck},
        {{"walk", "", "also fail voxels that are not walkable",
          [](Command& c, const Value& v) { c.checks_walk = v.is_on; }}}},
-      {kWalking,
-       kSetting,
-       kCheck | kPreview,
-       0,
-       0,
+      {{.heading = kWalking, .explained = kCheck | kPreview},
        {{walk.names, walk.value, "the walker's size ({})", walk.take, walk.default_of}}},
-      {kWalking,
-       kSetting,
-       kBuilders | kCheck | kPreview,
-       kEditors,
-       0,
+      {{.heading = kWalking, .explained = kBuilders | kCheck | kPreview, .named = kEditors},
        {{"seed-pos", "x,y,z|auto", "where the walker, the steps and -C start ({})",
          [](Command& c, const Value& v) {
            c.job.seed = lower_case(v.text) == "auto" ? std::nullopt : std::optional(parse_point(v));
@@ -177,21 +153,13 @@ std::vector<OptionGroup> collision_options() {
          [](const Command& c) -> std::string {
            return c.job.seed ? "0,0,0; auto with --voxel-walk" : "auto";
          }}}},
-      {kWalking,
-       kSetting,
-       kPublish | kBatch | kCheck | kPreview,
-       0,
-       0,
+      {{.heading = kWalking, .explained = kPublish | kBatch | kCheck | kPreview},
        {{"min-area", "M2", "the walk check fails if less floor can be reached ({})",
          [](Command& c, const Value& v) {
            c.job.least_area = parse_number(v, 0, DBL_MAX, "an area of 0 or more, such as 20");
          },
          [](const Command& c) { return fmt::to_string(c.job.least_area); }}}},
-      {"Queries",
-       kAction,
-       kQuery,
-       0,
-       0,
+      {{.heading = "Queries", .explained = kQuery, .role = kAction},
        {{"point", "x,y,z", "is it solid?",
          [](Command& c, const Value& v) { c.queries.emplace_back(parse_point(v)); }},
         {"ray", "x,y,z,dx,dy,dz[,MAX]", "the first solid on the way",

@@ -23,30 +23,17 @@ void take_level(Command& command, const Value& value) {
 }
 
 std::vector<OptionGroup> file_options() {
-  constexpr std::string_view kHeading = "Options";
   return {
-      {kHeading,
-       kRun,
-       kConvert | kPreview | kDemo,
-       0,
-       kPublish | kBatch,
+      {{.explained = kConvert | kPreview | kDemo, .unlisted = kPublish | kBatch, .role = kRun},
        {{"o,output", "FILE", "an output; a conversion can write several from one read",
          [](Command& c, const Value& v) {
            c.job.outputs.push_back(v.text);
            c.follows_output = true;
          }}}},
-      {kHeading,
-       kSetting,
-       kWriters | kPreview | kBench,
-       0,
-       kInspect | kCompare,
+      {{.explained = kWriters | kPreview | kBench, .unlisted = kInspect | kCompare},
        {{"w,overwrite", "", "replace existing files, and create missing folders",
          [](Command& c, const Value& v) { c.job.overwrite = v.is_on; }}}},
-      {kHeading,
-       kSetting,
-       kConvert | kPublish | kBench,
-       kBatch | kDemo,
-       0,
+      {{.explained = kConvert | kPublish | kBench, .named = kBatch | kDemo},
        {{"order", "morton|kd",
          "of a compressed PLY; kd gives finer positions in the same size ({})",
          [](Command& c, const Value& v) {
@@ -55,46 +42,31 @@ std::vector<OptionGroup> file_options() {
          [](const Command& c) -> std::string {
            return c.job.kind == Job::Kind::kPublish ? "kd" : "morton";
          }}}},
-      {kHeading,
-       kSetting,
-       kConvert | kInspect | kCompare,
-       kComputers & ~kDemo,
-       kDemo,
+      {{.explained = kConvert | kInspect | kCompare,
+        .named = kComputers & ~kDemo,
+        .unlisted = kDemo},
        {{"L,select-lod", "N", "the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)",
          take_level}}},
-      {kHeading,
-       kSetting,
-       kConvert,
-       kBatch | kDemo,
-       kPublish | kPreview,
+      {{.explained = kConvert, .named = kBatch | kDemo, .unlisted = kPublish | kPreview},
        {{"ply-logit-opacity", "",
          "in a plain PLY, write opacity as a logit even where it exceeds 1",
          [](Command& c, const Value& v) { c.ply_logit_opacity = v.is_on; }},
         {"ply-inria", "", "the same, with the original trainer's columns",
          [](Command& c, const Value& v) { c.ply_inria = v.is_on; }}}},
-      {kHeading,
-       kSetting,
-       kConvert | kPublish | kBatch,
-       kPreview | kDemo,
-       0,
+      {{.explained = kConvert | kPublish | kBatch, .named = kPreview | kDemo},
        {{"strict", "", "treat any warning as an error, and write nothing",
          [](Command& c, const Value& v) { c.job.strict = v.is_on; }}}},
-      {kHeading,
-       kRun,
-       kConvert,
-       kPublish | kPreview | kDemo,
-       kBatch,
+      {{.explained = kConvert,
+        .named = kPublish | kPreview | kDemo,
+        .unlisted = kBatch,
+        .role = kRun},
        {{"report", "FILE.json",
          "write the device, counts, warnings, sizes, errors, times and memory",
          [](Command& c, const Value& v) {
            if (v.text.empty()) v.refuse("a file name");
            c.job.report_path = v.text;
          }}}},
-      {kHeading,
-       kSetting,
-       kDemo | kBench,
-       0,
-       0,
+      {{.explained = kDemo | kBench},
        {{"splats", "N", "how many splats the demo scene has ({})",
          [](Command& c, const Value& v) {
            c.job.demo->splats = static_cast<uint64_t>(parse_count(v, 1, kMaxSplats));
@@ -105,11 +77,7 @@ std::vector<OptionGroup> file_options() {
            c.job.demo->seed = static_cast<uint64_t>(parse_count(v, 0, (1LL << 53) - 1));
          },
          [](const Command& c) { return fmt::to_string(c.job.demo->seed); }}}},
-      {kHeading,
-       kSetting,
-       kBench,
-       0,
-       0,
+      {{.explained = kBench},
        {{"repeats", "N", "timed runs after the warm-up ({})",
          [](Command& c, const Value& v) {
            c.bench.repeats = static_cast<int>(parse_count(v, 1, 1000));
@@ -124,21 +92,13 @@ std::vector<OptionGroup> file_options() {
            c.bench.sweeps = true;
          },
          [](const Command& c) { return c.chart_path; }}}},
-      {kHeading,
-       kSetting,
-       kInspect,
-       0,
-       0,
+      {{.explained = kInspect},
        {{"ceiling-height", "METRES", "the ceiling's true height, from which it works out -s",
          [](Command& c, const Value& v) {
            c.job.ceiling_height =
                parse_number(v, DBL_TRUE_MIN, DBL_MAX, "metres above 0, such as 2.6");
          }}}},
-      {kHeading,
-       kRun,
-       kBatch | kInspect | kCompare | kCheck | kBench,
-       0,
-       0,
+      {{.explained = kBatch | kInspect | kCompare | kCheck | kBench, .role = kRun},
        {{"json", "", "print JSON in place of text",
          [](Command& c, const Value& v) { c.job.prints_json = v.is_on; }}}},
   };
@@ -147,11 +107,7 @@ std::vector<OptionGroup> file_options() {
 std::vector<OptionGroup> run_options() {
   constexpr std::string_view kHeading = "Devices and messages";
   return {
-      {kHeading,
-       kRun,
-       kConvert | kBench,
-       kComputers,
-       0,
+      {{.heading = kHeading, .explained = kConvert | kBench, .named = kComputers, .role = kRun},
        {{"device", "auto|cpu|cuda",
          "where to compute, or cuda:N for GPU N; all give the same bytes (auto)",
          [](Command& c, const Value& v) { parse_device(v, c.job.device); }},
@@ -164,29 +120,20 @@ std::vector<OptionGroup> run_options() {
          [](Command& c, const Value& v) {
            c.job.threads = static_cast<int>(parse_count(v, 1, kMostThreads));
          }}}},
-      {kHeading,
-       kRun,
-       kConvert,
-       kComputers,
-       0,
+      {{.heading = kHeading, .explained = kConvert, .named = kComputers, .role = kRun},
        {{"verbose", "", "also show each input, each repeated warning, and each stage's time",
          [](Command& c, const Value& v) { c.verbose = v.is_on; }}}},
-      {kHeading,
-       kRun,
-       kConvert,
-       0,
-       kComputers,
+      {{.heading = kHeading, .explained = kConvert, .unlisted = kComputers, .role = kRun},
        {{"tty", "", "draw a progress bar; --no-tty for none (if stderr is a terminal)",
          [](Command& c, const Value& v) { c.is_terminal = v.is_on; }},
         {"list-gpus", "", "list the GPUs and exit",
          [](Command& c, const Value& v) { c.lists_gpus = v.is_on; }},
         {"v,version", "", "show the version and exit",
          [](Command& c, const Value& v) { c.shows_version = v.is_on; }}}},
-      {kHeading,
-       kRun,
-       kConvert | kCheck | kQuery | kBench,
-       ~0U,
-       0,
+      {{.heading = kHeading,
+        .explained = kConvert | kCheck | kQuery | kBench,
+        .named = ~0U,
+        .role = kRun},
        {{"q,quiet", "", "show only warnings and errors",
          [](Command& c, const Value& v) { c.quiet = v.is_on; }},
         {"h,help", "", "show this text and exit",
@@ -196,7 +143,7 @@ std::vector<OptionGroup> run_options() {
 
 // splat-transform's options for work that we don't do. Those that only tune it are ignored.
 OptionGroup reference_options() {
-  OptionGroup group{"", kSetting, 0, 0, kWriters, {}};
+  OptionGroup group{{.heading = "", .unlisted = kWriters}, {}};
   const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
   for (const char* names :
        {"i,sh-iterations", "sh-palette-size", "sh-color-error",   "max-workers",

@@ -60,23 +60,27 @@ struct Option {
   }
 };
 
-struct OptionGroup {
+// Where a group of options applies.
+struct OptionScope {
   enum class Role {
     kSetting,
     kAction,  // it may come many times, and its place counts
     kRun,     // it has no bearing on any scene's files, so a manifest cannot give it to one
   };
 
-  std::string_view heading;
-  Role role;
-  Subcommands explained;  // their help has a line for each option
-  Subcommands named;      // their help only names them
-  Subcommands unlisted;   // they only accept them
-  std::vector<Option> options;
+  std::string_view heading = "Options";
+  Subcommands explained = 0;  // their help has a line for each option
+  Subcommands named = 0;      // their help only names them
+  Subcommands unlisted = 0;   // they only accept them
+  Role role = Role::kSetting;
 
   [[nodiscard]] bool is_taken_by(Subcommands bit) const {
     return ((explained | named | unlisted) & bit) != 0;
   }
+};
+
+struct OptionGroup : OptionScope {
+  std::vector<Option> options;
 };
 
 // All of them, in the order of help. The others are its parts.

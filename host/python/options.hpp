@@ -1,0 +1,70 @@
+// Options come as a dict of checked values, so that their defaults stand in the C++ header alone.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/vector.h>
+
+#include "splatkiln/splatkiln.hpp"
+
+namespace splatkiln::python {
+
+namespace nb = nanobind;
+
+template <class T>
+void assign(T& field, nb::handle value) {
+  if constexpr (std::is_enum_v<T>) {
+    field = static_cast<T>(nb::cast<int>(value));
+  } else if constexpr (std::is_same_v<T, Box>) {
+    field = {nb::cast<Vector>(value[0]), nb::cast<Vector>(value[1])};
+  } else if constexpr (std::is_same_v<T, Body> || std::is_same_v<T, Walker>) {
+    const auto sizes = nb::cast<std::vector<double>>(value);
+    if (!sizes.empty()) field = {sizes[0], sizes.at(1)};
+    if constexpr (std::is_same_v<T, Walker>) field.step = sizes.size() > 2 ? sizes[2] : field.step;
+  } else {
+    field = nb::cast<T>(value);
+  }
+}
+
+template <class T>
+void assign(std::optional<T>& field, nb::handle value) {
+  value.is_none() ? field.reset() : assign(field.emplace(), value);
+}
+
+void take(const nb::dict& given, const char* name, auto& field) {
+  if (given.contains(name)) assign(field, given[name]);
+}
+
+inline VoxelOptions voxel_options(const nb::dict& given, VoxelOptions options = {}) {
+  take(given, "size", options.size);
+  take(given, "opacity", options.opacity);
+  take(given, "model", options.model);
+  take(given, "box", options.box);
+  take(given, "auto_box", options.auto_box);
+  take(given, "min_island", options.steps.min_island);
+  take(given, "external_fill", options.steps.external_fill);
+  take(given, "floor_fill", options.steps.floor_fill);
+  take(given, "carve", options.steps.carve);
+  take(given, "walk", options.steps.walk);
+  take(given, "seed", options.steps.seed);
+  take(given, "auto_seed", options.steps.auto_seed);
+  return options;
+}
+
+// With the options that writing and publishing share.
+template <class Options>
+Options file_options(const nb::dict& given) {
+  Options options;
+  options.voxels = voxel_options(given, options.voxels);
+  take(given, "order", options.order);
+  take(given, "mesh", options.mesh);
+  return options;
+}
+
+inline WriteOptions write_options(const nb::dict& given) {
+  auto options = file_options<WriteOptions>(given);
+  take(given, "ply_columns", options.ply_columns);
+  return options;
+}
+
+}  // namespace splatkiln::python
