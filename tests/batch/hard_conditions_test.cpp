@@ -84,8 +84,8 @@ TEST_F(HardConditions, ALinkNeverReplacesHalfOfAPair) {
   ASSERT_TRUE(succeeds("splatkiln -w in/a.ply real/a.voxel.json"));
   const std::string before = files_in("real");
   for (const std::string half : {"json", "bin"}) {
-    const Finished run = sh("rm -f l.*; ln -s real/a.voxel." + half + " l.voxel." + half +
-                            "; splatkiln -w in/b.ply l.voxel.json");
+    const Finished run = sh("half=" + half + R"(; rm -f l.*; ln -s real/a.voxel.$half l.voxel.$half
+        splatkiln -w in/b.ply l.voxel.json)");
     EXPECT_THAT(run.err, HasSubstr("error: l.voxel." + half + ": this is a link"));
     EXPECT_EQ(files_in("real"), before);
   }
