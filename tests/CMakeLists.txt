@@ -67,7 +67,7 @@ splatkiln_add_suite(unit_test
 splatkiln_add_suite(threaded_test
   SOURCES collision/far_floaters_test.cpp collision/fills_test.cpp collision/mesh_test.cpp
           collision/progress_test.cpp collision/walk_test.cpp
-          library/arrays.cpp library/control_test.cpp library/threads_test.cpp
+          batch/lanes_test.cpp library/arrays.cpp library/control_test.cpp library/threads_test.cpp
   LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
 target_compile_definitions(threaded_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)
 
@@ -94,7 +94,6 @@ add_dependencies(end_to_end_test splatkiln kill_at_rename noisy_driver)
 if(TARGET splatkiln_host_cuda)
   target_sources(backend_test PRIVATE cuda/runtime_test.cpp)
   target_sources(unit_test PRIVATE operations/device_test.cpp)
-  target_sources(threaded_test PRIVATE batch/gpu_pool_test.cpp)
   add_executable(splatkiln_on_host_cuda ../host/cli/main.cpp)
   target_link_libraries(splatkiln_on_host_cuda PRIVATE splatkiln_cli splatkiln_host_cuda)
   add_dependencies(end_to_end_test splatkiln_on_host_cuda)
