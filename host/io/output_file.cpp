@@ -45,7 +45,8 @@ void OutputFile::store(uint64_t offset, std::span<const std::byte> bytes) {
 }
 
 void OutputFile::close() {
-  if (descriptor_.is_open() && fsync(descriptor_.get()) != 0) refuse_write();
+  if (std::exchange(is_closed_, true)) return;
+  if (fsync(descriptor_.get()) != 0) refuse_write();
   // The few others keep their lock until they have their name.
   if (role_ == OutputGroup::Role::kPart) descriptor_ = FileDescriptor();
 }

@@ -35,6 +35,7 @@ class OutputFile : public Sink {
   std::filesystem::path target_;  // with links resolved
   OutputGroup::Role role_;
   std::filesystem::path temporary_;
+  bool is_closed_ = false;
   FileDescriptor descriptor_;  // locked, which tells other runs that the temporary file is in use
 };
 
