@@ -9,6 +9,7 @@
 
 #include "analysis/quantile.hpp"
 #include "core/footprint.hpp"
+#include "core/touching_cells.hpp"
 
 namespace splatkiln {
 namespace {
@@ -51,26 +52,6 @@ std::vector<Sample> sample_splats(std::span<const Splat> splats, float least_log
          portable_exp(*std::max_element(splat.log_scale.begin(), splat.log_scale.end()))});
   }
   return samples;
-}
-
-// Returns the connected groups of touching cells, and leaves `cells` empty.
-std::vector<Crowd> take_groups(std::map<Cell, Crowd>& cells) {
-  std::vector<Crowd> groups;
-  while (!cells.empty()) {
-    Crowd& group = groups.emplace_back();
-    for (std::vector<Cell> wanted{cells.begin()->first}; !wanted.empty();) {
-      const auto taken = cells.extract(wanted.back());
-      wanted.pop_back();
-      if (taken.empty()) continue;
-      group.add(taken.mapped());
-      const Cell& cell = taken.key();
-      for (int step = 0; step < 27; ++step) {
-        wanted.push_back(
-            {cell[0] + step % 3 - 1, cell[1] + step / 3 % 3 - 1, cell[2] + step / 9 - 1});
-      }
-    }
-  }
-  return groups;
 }
 
 Box<double> crowded_centres(const std::vector<Sample>& samples, const Double3& middle,

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "collision/walker.hpp"
+#include "core/touching_cells.hpp"
 
 namespace splatkiln {
 namespace {
@@ -62,24 +63,10 @@ void add_to_cells(const Region& region, const Place& place, const VoxelBox& grid
     add_to_cells(region.child(octant), place.child(octant), grid, cell_side, cells);
 }
 
-// Cells that touch, if only at a corner, form a group.
 std::vector<SolidGroup> groups_of(const VoxelSet& solid, int32_t cell_side) {
   GroupsByCell cells;
   add_to_cells(solid.root, solid.top, solid.grid, cell_side, cells);
-  std::vector<SolidGroup> groups;
-  while (!cells.empty()) {
-    SolidGroup& group = groups.emplace_back();
-    for (std::vector<Int3> wanted{cells.begin()->first}; !wanted.empty();) {
-      const auto taken = cells.extract(wanted.back());
-      wanted.pop_back();
-      if (taken.empty()) continue;
-      group.add(taken.mapped());
-      const auto [x, y, z] = taken.key();
-      for (int step = 0; step < 27; ++step)
-        wanted.push_back({x + step % 3 - 1, y + step / 3 % 3 - 1, z + step / 9 - 1});
-    }
-  }
-  return groups;
+  return take_groups(cells);
 }
 
 // The area of three of its faces. What a fill adds to a file grows with that.
