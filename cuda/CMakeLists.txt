@@ -5,8 +5,8 @@ splatkiln_expose_folder(splatkiln_cuda_api INTERFACE)
 target_link_libraries(splatkiln_cuda_api INTERFACE splatkiln_cpu)
 
 set(sources backend.cu bins.cu blocks.cu descend.cu devices.cpp kd_sort.cu octree.cu pack.cu
-            primitives.cu rasterize.cu resident_splats.cu runtime.cpp size_watch.cpp sort.cu
-            sort_slabs.cu trainer_arrays.cu)
+            palette.cu primitives.cu rasterize.cu resident_splats.cu runtime.cpp size_watch.cpp
+            sort.cu sort_slabs.cu trainer_arrays.cu)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(SPLATKILN_CUDA_SOURCES ${sources} PARENT_SCOPE)
 

@@ -79,6 +79,14 @@ class CudaBackend : public GpuBackend {
     return chunks;
   }
 
+  Palette make_palette(const PaletteInput& input, const PaletteOptions& options,
+                       Progress& progress) override {
+    Palette palette;
+    run(Stage::kPalette, progress,
+        [&] { palette = cuda::make_palette(stream_, input, options, progress); });
+    return palette;
+  }
+
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     auto occupancy = std::make_unique<DeviceOccupancy>();

@@ -35,6 +35,10 @@ DeviceArray<uint32_t> kd_order(Stream& stream, const SplatReader& splats);
 HostArray<ChunkRanges> pack_chunks(Stream& stream, SplatView splats, const Ordering& order,
                                    const PackedSink& sink, Progress& progress);
 
+// palette.cu: a scene whose harmonics are on the host, and beyond the budget, is clustered there.
+Palette make_palette(Stream& stream, const PaletteInput& input, const PaletteOptions& options,
+                     Progress& progress);
+
 struct DeviceOccupancy : Occupancy {
   VoxelGrid grid{};
   Cells<Stream> cells;

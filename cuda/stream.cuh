@@ -153,6 +153,11 @@ class Stream : public Runtime {
     }
   }
 
+  template <class Body>
+  void for_each_heavy(size_t count, const Body& body) {
+    for_each(count, body);
+  }
+
   // Not CUB's: its scratch memory grows with the GPU, which a small budget and the host build
   // cannot allow for.
   template <class T, class Map, class Join>

@@ -29,6 +29,41 @@ double degrees_between(const std::array<float, 4>& a, const std::array<float, 4>
   return std::asin(chord / 2) * (4 * 180 / std::numbers::pi);
 }
 
+using Rotation = std::array<double, 4>;
+
+template <class A, class B>
+constexpr Rotation product_of(const A& a, const B& b) {
+  const auto term = [&](size_t i, size_t j) { return double{a[i]} * b[j]; };
+  return {term(0, 0) - term(1, 1) - term(2, 2) - term(3, 3),
+          term(0, 1) + term(1, 0) + term(2, 3) - term(3, 2),
+          term(0, 2) - term(1, 3) + term(2, 0) + term(3, 1),
+          term(0, 3) + term(1, 2) - term(2, 1) + term(3, 0)};
+}
+
+// A turn that takes a cube to itself. After it, axis i lies where axis from[i] lay.
+struct Renaming {
+  Rotation turn;
+  std::array<size_t, 3> from;
+};
+
+// The first is none.
+constexpr auto kRenamings = [] {
+  constexpr double kRoot = std::numbers::sqrt2 / 2;
+  constexpr std::array<Renaming, 6> kOrders{{{{1, 0, 0, 0}, {0, 1, 2}},
+                                             {{kRoot, kRoot, 0, 0}, {0, 2, 1}},
+                                             {{kRoot, 0, kRoot, 0}, {2, 1, 0}},
+                                             {{kRoot, 0, 0, kRoot}, {1, 0, 2}},
+                                             {{0.5, 0.5, 0.5, 0.5}, {1, 2, 0}},
+                                             {{0.5, -0.5, -0.5, -0.5}, {2, 0, 1}}}};
+  std::array<Renaming, 24> all{};
+  for (size_t i = 0; i < all.size(); ++i) {
+    Rotation half_turn{};
+    half_turn[i % 4] = 1;
+    all[i] = {product_of(kOrders[i / 4].turn, half_turn), kOrders[i / 4].from};
+  }
+  return all;
+}();
+
 ErrorSummary summary_of(std::span<float> errors) {
   double squares = 0;
   for (const double error : errors) squares += error * error;
@@ -50,6 +85,36 @@ Double3 position_of(const Splat& splat) {
 
 Double3 exact_position(const Scene& scene, size_t row) {
   return scene.positions.empty() ? position_of(scene.splats[row]) : scene.positions[row];
+}
+
+Splat with_axes_like(const Splat& splat, const Splat& model) {
+  const auto [w, x, y, z] = splat.rotation;
+  const Rotation to_model = product_of(Rotation{w, -x, -y, -z}, model.rotation);
+  const double squared_length =
+      std::inner_product(to_model.begin(), to_model.end(), to_model.begin(), 0.0);
+  // About the squared angle, plus the squared differences of the log scales.
+  const auto misfit = [&](const Renaming& renaming) {
+    const double cosine =
+        std::inner_product(to_model.begin(), to_model.end(), renaming.turn.begin(), 0.0);
+    double sum = 4 * (1 - cosine * cosine / squared_length);
+    for (size_t i = 0; i < 3; ++i) {
+      sum += std::pow(double{visible_log_scale(splat.log_scale[renaming.from[i]])} -
+                          visible_log_scale(model.log_scale[i]),
+                      2);
+    }
+    return sum;
+  };
+  // Any other way is at least 60 degrees off then.
+  constexpr double kSurelyBest = 0.25;
+  if (misfit(kRenamings[0]) < kSurelyBest) return splat;
+  std::array<double, kRenamings.size()> misfits{};
+  std::ranges::transform(kRenamings, misfits.begin(), misfit);
+  const Renaming& best = kRenamings[std::ranges::min_element(misfits) - misfits.begin()];
+  Splat renamed = splat;
+  const Rotation turned = product_of(splat.rotation, best.turn);
+  for (size_t i = 0; i < 4; ++i) renamed.rotation[i] = static_cast<float>(turned[i]);
+  for (size_t i = 0; i < 3; ++i) renamed.log_scale[i] = splat.log_scale[best.from[i]];
+  return renamed;
 }
 
 SplatDifferences::SplatDifferences(size_t pairs) {
@@ -92,8 +157,8 @@ SplatErrors errors_between(const Scene& a, const Scene& b, std::span<const Splat
   parallel_pieces(pairs.size(), 4096, [&](size_t begin, size_t end) {
     for (size_t pair = begin; pair < end; ++pair) {
       const auto [in_a, in_b] = pairs[pair];
-      differences.set(pair, a.splats[in_a], exact_position(a, in_a), b.splats[in_b],
-                      exact_position(b, in_b));
+      differences.set(pair, a.splats[in_a], exact_position(a, in_a),
+                      with_axes_like(b.splats[in_b], a.splats[in_a]), exact_position(b, in_b));
       double squares = 0;
       for (size_t channel = 0; channel < 3; ++channel) {
         for (size_t k = 0; k < bands; ++k) {

@@ -16,6 +16,10 @@ Double3 position_of(const Splat& splat);
 // In doubles, if the scene has kept them.
 Double3 exact_position(const Scene& scene, size_t row);
 
+// The same ellipsoid, with its axes named and pointed as nearly as possible like `model`'s. There
+// are 24 ways, and a SOG may have taken any.
+Splat with_axes_like(const Splat& splat, const Splat& model);
+
 inline float error_as_float(double error) {
   return static_cast<float>(lesser<double>(error, FLT_MAX));
 }

@@ -39,14 +39,19 @@ std::vector<Flag> flags_of_scene(const Command& command, const Words& own_words)
   return flags;
 }
 
-// The last value of each option, by name, and then the actions in order. So commands that differ
-// only in spelling or in the order of their options count as the same.
+// The values that count for each option, by name, and then the actions in order. So commands that
+// differ only in spelling or in the order of their options count as the same.
 Words canonical(const std::vector<Flag>& flags) {
   std::map<std::string, std::string> options;
   Words actions;
-  for (const Flag& flag : flags)
-    (flag.role == Role::kAction && flag.value.is_on ? actions.emplace_back()
-                                                    : options[flag.option->name()]) = flag.word();
+  for (const Flag& flag : flags) {
+    if (flag.role == Role::kAction && flag.value.is_on) {
+      actions.push_back(flag.word());
+    } else {
+      std::string& value = options[flag.option->name()];
+      value = (flag.role == Role::kList && !value.empty() ? value + ' ' : "") + flag.word();
+    }
+  }
   options.erase("overwrite");
   Words words;
   for (const auto& option : options) words.push_back(option.second);

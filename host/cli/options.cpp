@@ -145,17 +145,17 @@ std::vector<OptionGroup> run_options() {
 OptionGroup reference_options() {
   OptionGroup group{{.heading = "", .unlisted = kWriters}, {}};
   const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
-  for (const char* names :
-       {"i,sh-iterations", "sh-palette-size", "sh-color-error",   "max-workers",
-        "sog-version",     "sog-blind",       "sog-extras",       "webp-effort",
-        "viewer-settings", "lod-chunk-count", "lod-chunk-extent", "lod-chunk-min",
-        "lod-file-count",  "projection",      "ortho-height",     "camera-pos",
-        "camera-target",   "camera-up",       "camera-fov",       "resolution",
-        "camera-near",     "background",      "aa-filter-size",   "f-stop",
-        "focus-distance",  "sensor-size",     "camera-pos-end",   "camera-target-end",
-        "camera-up-end",   "shutter",         "samples",          "quality",
-        "max-samples",     "camera-track",    "frames",           "spz-version",
-        "scratch-dir",     "gpu-backend",     "p,params"})
+  for (const char* names : {"max-workers",      "viewer-settings", "lod-chunk-count",
+                            "lod-chunk-extent", "lod-chunk-min",   "lod-file-count",
+                            "projection",       "ortho-height",    "camera-pos",
+                            "camera-target",    "camera-up",       "camera-fov",
+                            "resolution",       "camera-near",     "background",
+                            "aa-filter-size",   "f-stop",          "focus-distance",
+                            "sensor-size",      "camera-pos-end",  "camera-target-end",
+                            "camera-up-end",    "shutter",         "samples",
+                            "quality",          "max-samples",     "camera-track",
+                            "frames",           "spz-version",     "scratch-dir",
+                            "gpu-backend",      "p,params"})
     group.options.push_back({names, "VALUE", "", ignore});
   for (const char* names : {"unbundled", "compensation", "memory"})
     group.options.push_back({names, "", "", ignore});
@@ -177,7 +177,7 @@ const std::vector<OptionGroup>& option_groups() {
   static const std::vector<OptionGroup> all = [] {
     std::vector<OptionGroup> groups{reference_options()};
     for (const auto part :
-         {batch_options, file_options, action_options, collision_options, run_options})
+         {batch_options, file_options, sog_options, action_options, collision_options, run_options})
       std::ranges::move(part(), std::back_inserter(groups));
     return groups;
   }();

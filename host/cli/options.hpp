@@ -64,6 +64,7 @@ struct Option {
 struct OptionScope {
   enum class Role {
     kSetting,
+    kList,    // each time that it comes adds a value
     kAction,  // it may come many times, and its place counts
     kRun,     // it has no bearing on any scene's files, so a manifest cannot give it to one
   };
@@ -87,6 +88,7 @@ struct OptionGroup : OptionScope {
 const std::vector<OptionGroup>& option_groups();
 std::vector<OptionGroup> action_options();
 std::vector<OptionGroup> collision_options();
+std::vector<OptionGroup> sog_options();
 std::vector<OptionGroup> batch_options();
 
 // An option as it was given.

@@ -203,7 +203,7 @@ std::vector<Subcommand> declare_subcommands() {
        run_one_job},
       {kCheck,
        "check",
-       "Checks that compressed PLYs and voxel files follow their formats.",
+       "Checks that compressed PLYs, SOGs and voxel files follow their formats.",
        {"check FILE... [OPTIONS]"},
        "It names the first rule that each file breaks, and exits with 1 if any does.",
        {"check scene.compressed.ply scene.voxel.json",

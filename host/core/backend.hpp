@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/host_array.hpp"
+#include "core/palette.hpp"
 #include "core/progress.hpp"
 #include "core/quantize.hpp"
 #include "core/splat_view.hpp"
@@ -43,6 +44,9 @@ class Backend {
   // while the rest are.
   virtual HostArray<ChunkRanges> pack(SplatView splats, const Ordering& order,
                                       const PackedSink& sink, Progress& progress) = 0;
+
+  virtual Palette make_palette(const PaletteInput& input, const PaletteOptions& options,
+                               Progress& progress) = 0;
 
   // Both this and build_octree throw LimitError at the format's limits.
   virtual std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,

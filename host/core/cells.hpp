@@ -6,10 +6,13 @@
 //   Array<T>, Span<T>              owning arrays in its memory, and views that functors can index
 //   array<T>(n), zeros<T>(n)       a new Array, uninitialized or zeroed
 //   for_each(n, f)                 f(i) for each i below n, in any order
+//   for_each_heavy(n, f)           the same, where each f(i) is a long loop
 //   reduce(n, f, identity, join)   combines all f(i); `join` is associative and commutative
 //   exclusive_scan(array)          prefix sums in place; returns the total
 //   scan(array)                    the same without the total, so the host needn't wait for a GPU
 //   spare_items()                  how many extra items are cheaper to process than that wait
+//   sort_pairs(keys, values, bits) a stable sort by the low bits of 64-bit keys
+//   to_device(span)                an Array with a copy of values on the host
 //   to_host(array)                 its contents as a HostArray
 #pragma once
 

@@ -11,6 +11,7 @@ enum class Stage {
   kRead,
   kDeviceStart,
   kEdit,
+  kPalette,
   kSort,
   kPack,
   kRasterize,
@@ -26,9 +27,9 @@ enum class Stage {
 };
 
 // These are also keys of the report.
-inline constexpr std::array<std::string_view, 15> kStageNames = {
-    "read", "device_start", "edit", "sort", "pack",    "rasterize", "cleanup", "octree",
-    "fill", "carve",        "walk", "mesh", "preview", "compare",   "write"};
+inline constexpr auto kStageNames = std::to_array<std::string_view>(
+    {"read", "device_start", "edit", "palette", "sort", "pack", "rasterize", "cleanup", "octree",
+     "fill", "carve", "walk", "mesh", "preview", "compare", "write"});
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

@@ -7,6 +7,7 @@
 
 #include "core/diagnostic.hpp"
 #include "core/host_array.hpp"
+#include "core/sog_notes.hpp"
 #include "core/splat_view.hpp"
 
 namespace splatkiln {
@@ -38,6 +39,7 @@ struct SceneInfo {
   RenderMode mode = RenderMode::kDefault;
   std::vector<std::string> comments;
   std::vector<ExtraColumn> extra_columns;
+  SogNotes sog;
   // Values that a Splat holds only rounded, and that batches therefore also carry as they are.
   bool has_linear_opacity = false;
   bool has_exact_positions = false;

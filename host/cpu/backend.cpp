@@ -6,6 +6,7 @@
 #include "core/octree.hpp"
 #include "cpu/kd_sort.hpp"
 #include "cpu/morton_sort.hpp"
+#include "cpu/palette.hpp"
 #include "cpu/rasterize.hpp"
 #include "cpu/size_estimate.hpp"
 
@@ -50,6 +51,12 @@ class CpuBackend : public Backend {
       progress.advance(static_cast<double>(end - begin) / static_cast<double>(order.size()));
     });
     return chunks;
+  }
+
+  Palette make_palette(const PaletteInput& input, const PaletteOptions& options,
+                       Progress& progress) override {
+    progress.begin(Stage::kPalette);
+    return cpu::make_palette(input, options, kernels_, progress);
   }
 
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,

@@ -9,6 +9,7 @@
 #include "core/scene.hpp"
 #include "core/watertight.hpp"
 #include "cpu/fog_model.hpp"
+#include "cpu/palette_kernels.hpp"
 
 namespace splatkiln::cpu {
 
@@ -88,6 +89,8 @@ struct Kernels {
 
   // Adds each splat's exact density, without saturating.
   void (*add_fog_to_voxels)(const FogList& fog, VoxelList& voxels);
+
+  ScoreTiles* score_tiles;
 };
 
 // The kernels that this processor can run, fastest first. The last is always "portable".

@@ -115,9 +115,9 @@ void add_fog_to_voxels(const FogList& fog, VoxelList& voxels) {
 }  // namespace
 
 const Kernels& portable_kernels() {
-  static constexpr Kernels kPortable{"portable", magnitude,     quantize_sh_rows,
-                                     pack_chunk, bound_octants, add_to_block,
-                                     at_least,   model_fog,     add_fog_to_voxels};
+  static constexpr Kernels kPortable{
+      "portable",   magnitude, quantize_sh_rows, pack_chunk,        bound_octants,
+      add_to_block, at_least,  model_fog,        add_fog_to_voxels, score_tiles_portable};
   return kPortable;
 }
 

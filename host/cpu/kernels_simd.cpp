@@ -22,9 +22,9 @@
 
 namespace splatkiln::cpu::HWY_NAMESPACE {
 
-constexpr Kernels named(std::string_view name) {
-  return {name,         magnitude, quantize_sh_rows, pack_chunk,       bound_octants,
-          add_to_block, at_least,  model_fog,        add_fog_to_voxels};
+Kernels named(std::string_view name) {
+  return {name,         magnitude, quantize_sh_rows, pack_chunk,        bound_octants,
+          add_to_block, at_least,  model_fog,        add_fog_to_voxels, fastest_score_tiles(name)};
 }
 
 }  // namespace splatkiln::cpu::HWY_NAMESPACE
@@ -38,22 +38,22 @@ namespace {
 std::vector<const Kernels*> find_supported_kernels() {
   std::vector<const Kernels*> found;
 #if HWY_TARGETS & HWY_AVX3
-  static constexpr Kernels kAvx512 = N_AVX3::named("avx512");
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw")) {
-    found.push_back(&kAvx512);
+    static const Kernels avx512 = N_AVX3::named("avx512");
+    found.push_back(&avx512);
   }
 #endif
 #if HWY_TARGETS & HWY_AVX2
-  static constexpr Kernels kAvx2 = N_AVX2::named("avx2");
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
       __builtin_cpu_supports("bmi2")) {
-    found.push_back(&kAvx2);
+    static const Kernels avx2 = N_AVX2::named("avx2");
+    found.push_back(&avx2);
   }
 #endif
 #if HWY_TARGETS & HWY_NEON
-  static constexpr Kernels kNeon = N_NEON::named("neon");
-  found.push_back(&kNeon);
+  static const Kernels neon = N_NEON::named("neon");
+  found.push_back(&neon);
 #endif
   found.push_back(&portable_kernels());
   return found;

@@ -10,6 +10,7 @@
 #include "core/host_array.hpp"
 #include "core/parallel.hpp"
 #include "core/portable.hpp"
+#include "cpu/radix_sort.hpp"
 
 namespace splatkiln::cpu {
 
@@ -39,6 +40,13 @@ class ThreadMachine {
     });
   }
 
+  template <class Body>
+  void for_each_heavy(size_t count, const Body& body) {
+    parallel_pieces(count, std::clamp<size_t>(count / 256, 1, 256), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) body(i);
+    });
+  }
+
   template <class T, class Map, class Join>
   T reduce(size_t count, const Map& map, const T& identity, const Join& join) {
     const std::vector<T> parts = reduce_pieces(count, map, identity, join);
@@ -63,6 +71,22 @@ class ThreadMachine {
     exclusive_scan(values);
   }
 
+  template <class Value>
+  void sort_pairs(HostArray<uint64_t>& keys, HostArray<Value>& values, int key_bits) {
+    // Where both fit one word, the passes move half as many bytes.
+    if constexpr (sizeof(Value) == sizeof(uint32_t)) {
+      if (key_bits <= 32) return sort_pairs_as<uint32_t>(keys, values, key_bits);
+    }
+    sort_pairs_as<uint64_t>(keys, values, key_bits);
+  }
+
+  template <class T>
+  HostArray<T> to_device(std::span<const T> values) {
+    HostArray<T> copy(values.size());
+    std::ranges::copy(values, copy.data());
+    return copy;
+  }
+
   static size_t spare_items() { return 0; }
 
   template <class T>
@@ -73,6 +97,23 @@ class ThreadMachine {
  private:
   // Even light work on this many items takes tens of microseconds; scheduling it takes about one.
   static constexpr size_t kPiece = 8192;
+
+  // The keys must have no bits above `key_bits`.
+  template <class Key, class Value>
+  void sort_pairs_as(HostArray<uint64_t>& keys, HostArray<Value>& values, int key_bits) {
+    struct Pair {
+      Key key;
+      Value value;
+    };
+    HostArray<Pair> pairs(keys.size());
+    HostArray<Pair> spare(keys.size());
+    for_each(keys.size(), [&](size_t i) { pairs[i] = {static_cast<Key>(keys[i]), values[i]}; });
+    radix_sort_in(pairs, spare, key_bits, [](const Pair& pair) { return pair.key; });
+    for_each(keys.size(), [&](size_t i) {
+      keys[i] = pairs[i].key;
+      values[i] = pairs[i].value;
+    });
+  }
 
   template <class T, class Map, class Join>
   std::vector<T> reduce_pieces(size_t count, const Map& map, const T& identity, const Join& join) {

@@ -20,6 +20,7 @@ constexpr double kWarmStartSeconds = 0.02;
 // The CPU's rates, on one thread.
 constexpr double kMortonSecondsPerSplat = 170e-9;
 constexpr double kKdSecondsPerSplat = 660e-9;
+constexpr double kPaletteSecondsPerSplat = 5e-6;
 constexpr double kVoxelSecondsPerSplat = 400e-9;
 constexpr double kVoxelSecondsPerBlock = 180e-9;
 constexpr double kWatertightFactor = 1.6;
@@ -55,6 +56,7 @@ double seconds_saved_by_gpu(const Workload& workload, size_t threads) {
   double seconds = 0;
   if (tasks[Workload::kMortonOrder]) seconds += kSavedShareOfCompressing * kMortonSecondsPerSplat;
   if (tasks[Workload::kKdOrder]) seconds += kSavedShareOfCompressing * kKdSecondsPerSplat;
+  if (tasks[Workload::kPalette]) seconds += kPaletteSecondsPerSplat;
   // Where a job has both models, the watertight one only seals a few walls.
   if (workload.voxelizes()) {
     seconds += voxel_seconds_per_splat(kFewestBlocks, tasks[Workload::kStandardVoxels]

@@ -55,6 +55,7 @@ class SelfTest {
       case Workload::kMortonOrder: return wrong_compression(SplatOrder::kMorton);
       case Workload::kKdOrder: return wrong_compression(SplatOrder::kKd);
       case Workload::kWatertightVoxels: return wrong_voxels(VoxelModel::kWatertight);
+      case Workload::kPalette: return wrong_palette();
       default: return wrong_voxels(VoxelModel::kStandard);
     }
   }
@@ -81,6 +82,27 @@ class SelfTest {
     return have_same_bytes(chunks, right_chunks) && have_same_bytes(words, right_words)
                ? ""
                : "compressed splats";
+  }
+
+  // The splats' own numbers serve as harmonics of degree 1, and their logits as weights.
+  std::string wrong_palette() {
+    constexpr uint32_t kCoefficients = 3;
+    std::vector<float> harmonics;
+    std::vector<float> weights;
+    for (const Splat& splat : scene_) {
+      for (const Float3& values : {splat.position, splat.log_scale, splat.f_dc})
+        harmonics.insert(harmonics.end(), values.begin(), values.end());
+      weights.push_back(8 + splat.opacity_logit);
+    }
+    // More entries than are searched in full.
+    const PaletteOptions options{.error = std::nullopt, .most_entries = 2000, .searches = 1};
+    const PaletteInput input{weights, weights, kCoefficients, harmonics};
+    const Palette found = gpu_.make_palette(input, options, unheard_);
+    const Palette right = cpu_->make_palette(input, options, unheard_);
+    return have_same_bytes(found.labels, right.labels) &&
+                   have_same_bytes(found.entries, right.entries) && found.error == right.error
+               ? ""
+               : "palette";
   }
 
   std::string wrong_voxels(VoxelModel model) {

@@ -9,7 +9,7 @@ namespace splatkiln {
 
 // What a job asks of its device. Each order stands for sorting and packing.
 struct Workload {
-  enum Task { kMortonOrder, kKdOrder, kStandardVoxels, kWatertightVoxels, kTaskCount };
+  enum Task { kMortonOrder, kKdOrder, kStandardVoxels, kWatertightVoxels, kPalette, kTaskCount };
 
   uint64_t splats = 0;
   std::bitset<kTaskCount> tasks = {};
@@ -27,6 +27,8 @@ struct Workload {
   [[nodiscard]] bool voxelizes() const {
     return tasks[kStandardVoxels] || tasks[kWatertightVoxels];
   }
+  // The palette reads only their harmonics.
+  [[nodiscard]] bool reads_splats() const { return tasks.count() > (tasks[kPalette] ? 1 : 0); }
 };
 
 }  // namespace splatkiln

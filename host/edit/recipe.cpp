@@ -18,6 +18,7 @@ SceneInfo merged_info(const std::vector<Recipe>& recipes) {
     merged.sh_degree = std::max(merged.sh_degree, info.sh_degree);
     if (info.mode != merged.mode) merged.mode = RenderMode::kDefault;
     if (info.comments != merged.comments) merged.comments.clear();
+    if (info.sog != merged.sog) merged.sog = {};
     merged.has_linear_opacity |= info.has_linear_opacity;
     merged.has_exact_positions |= info.has_exact_positions;
     merged.opacity_may_exceed_one |= info.opacity_may_exceed_one;

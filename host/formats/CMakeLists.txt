@@ -5,12 +5,15 @@ splatkiln_add_layer(splatkiln_formats
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
   ply/ply_writer.cpp
-  sog/sog_image.cpp sog/sog_part.cpp sog/sog_source.cpp sog/sog_store.cpp
+  sog/libwebp_encoder.cpp sog/prefix_code.cpp sog/sog_blind.cpp sog/sog_check.cpp sog/sog_encoder.cpp
+  sog/sog_errors.cpp sog/sog_image.cpp sog/sog_order.cpp sog/sog_palette.cpp sog/sog_part.cpp
+  sog/sog_positions.cpp sog/sog_shape.cpp sog/sog_source.cpp sog/sog_splats.cpp sog/sog_store.cpp
+  sog/sog_writer.cpp sog/webp_encoder.cpp sog/zip_writer.cpp
   splat/dot_splat_source.cpp splat/dot_splat_writer.cpp splat/ksplat_source.cpp
   spz/spz_source.cpp spz/unzipped.cpp
   voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
 target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_edit splatkiln_io
-                      PRIVATE PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+                      PRIVATE splatkiln_cpu PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
 target_compile_definitions(splatkiln_formats PRIVATE LIBZIP_SONAME="${libzip_soname}")
 # An object of its own, which a test replaces.

@@ -7,6 +7,7 @@
 #include "core/backend.hpp"
 #include "core/diagnostic.hpp"
 #include "core/scene.hpp"
+#include "formats/sog/sog_options.hpp"
 #include "io/outputs.hpp"
 
 namespace splatkiln {
@@ -22,6 +23,7 @@ struct EncodeOptions {
   std::optional<SplatOrder> order = std::nullopt;  // none for Morton, or for what publish picks
   bool keeps_order = false;                        // the scene's own, in place of `order`
   PlyLayout ply_layout = PlyLayout::kUsual;
+  SogOptions sog = {};
 };
 
 struct WriteTask {
@@ -41,8 +43,19 @@ struct WriteTask {
 
 // What the report says of a file, besides its size.
 struct Written {
+  struct Image {
+    std::string name;
+    uint64_t bytes;
+  };
+  struct PaletteFacts {
+    uint64_t entries;
+    double error;  // as PaletteOptions defines it
+  };
+
   std::string_view order = {};  // empty if the format doesn't sort
   std::optional<SplatErrors> errors = std::nullopt;
+  std::vector<Image> images = {};
+  std::optional<PaletteFacts> palette = std::nullopt;
 };
 
 struct Format {
@@ -53,6 +66,7 @@ struct Format {
 
   // What a writer reads of a Scene besides its splats. Writers run in this order.
   enum class Needs {
+    kPalette,  // all columns, and a back end that clusters; a trainer's SH may stay on its GPU
     kAllColumns,
     kOpacities,
     kShBytes,  // and a back end that sorts; a trainer's arrays may then stay on their GPU

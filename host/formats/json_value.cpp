@@ -13,6 +13,16 @@ namespace splatkiln {
 
 namespace {
 
+// Printing JSON takes a call for each level.
+constexpr size_t kMostPrintedDepth = 256;
+
+bool is_shallow(const nlohmann::json& value, size_t levels) {
+  return !value.is_structured() ||
+         (levels > 0 && std::ranges::all_of(value, [&](const nlohmann::json& inner) {
+            return is_shallow(inner, levels - 1);
+          }));
+}
+
 std::string slip_in(std::string_view text, const nlohmann::json::parse_error& error) {
   const std::string_view before = text.substr(0, error.byte - 1);
   const size_t line_start = before.rfind('\n') + 1;
@@ -29,6 +39,21 @@ std::string cause_of_json_error(const std::exception& error) {
   std::string_view cause = error.what();
   cause = cause.substr(0, cause.find(';'));
   return std::string(cause.substr(cause.find(" - ") + 3));
+}
+
+std::string compact_json(std::string_view text, const std::string& file) {
+  check_json_limits(file, text);
+  try {
+    const nlohmann::json value = nlohmann::json::parse(text);
+    if (is_shallow(value, kMostPrintedDepth)) return value.dump();
+  } catch (const nlohmann::json::parse_error& error) {
+    refuse_known_content(file, text, "JSON");
+    refuse_file(file, slip_in(text, error));
+  } catch (const nlohmann::json::out_of_range&) {
+    refuse_file(file, "its JSON has a number that is too large; correct it");
+  }
+  refuse_file(file,
+              fmt::format("its JSON is nested more than {} deep; flatten it", kMostPrintedDepth));
 }
 
 struct JsonValue::Document {
@@ -61,6 +86,10 @@ JsonValue JsonValue::parse(std::string_view text, const std::string& file,
     refuse_file(file, fmt::format("this is not {}: {}", expected, problem));
   }
   return {document, document->root, ""};
+}
+
+std::optional<std::string> JsonValue::compact_text() const {
+  return is_shallow(*value_, kMostPrintedDepth) ? std::optional(value_->dump()) : std::nullopt;
 }
 
 bool JsonValue::has(const std::string& key) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ namespace splatkiln {
 
 // Of the parser's message, only the cause: the rest has raw bytes.
 std::string cause_of_json_error(const std::exception& error);
+
+// Any JSON value, without spaces. Throws an Error that names `file` if it is not one.
+std::string compact_json(std::string_view text, const std::string& file);
 
 class JsonValue {
  public:
@@ -30,6 +34,8 @@ class JsonValue {
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] bool is_list() const;
   [[nodiscard]] bool is_text() const;
+  // As JSON. None if it is nested deeper than other programs would read.
+  [[nodiscard]] std::optional<std::string> compact_text() const;
   [[nodiscard]] bool truth() const;
   [[nodiscard]] double number() const;
   // From 0 to `most`.

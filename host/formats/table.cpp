@@ -8,7 +8,7 @@ using OpenFile = std::unique_ptr<SplatSource>(const std::string& path);
 OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, open_ksplat,
     open_glb;
 Format::Open open_streamed_sog;
-Format::Write write_compressed_ply, write_ply, write_dot_splat;
+Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder;
 
 namespace {
 
@@ -28,9 +28,10 @@ constexpr auto kFormats = std::to_array<Format>({
     {".ply", one_level<open_ply>, write_ply, kAllColumns, "plain PLY"},
     {".splat", one_level<open_dot_splat>, write_dot_splat, kOpacities,
      "32 bytes per splat, without spherical harmonics"},
-    {".sog", one_level<open_sog_archive>},
+    {".sog", one_level<open_sog_archive>, write_sog_archive, kPalette, "SOG, the smallest to draw"},
     {"lod-meta.json", open_streamed_sog},
-    {"meta.json", one_level<open_sog_folder>},
+    {"meta.json", one_level<open_sog_folder>, write_sog_folder, kPalette,
+     "the same, with its images beside it", OutputGroup::Role::kHeader},
     {".spz", one_level<open_spz>},
     {".ksplat", one_level<open_ksplat>},
     {".glb", one_level<open_glb>},

@@ -40,10 +40,13 @@ OutputFiles::OutputFiles(std::span<const std::string> names, const CollisionOpti
 
 ScenePlan OutputFiles::plan(const Context& context) const {
   const bool sh_bytes = any_needs(formats, Needs::kShBytes);
+  const bool palette = any_needs(formats, Needs::kPalette);
+  const bool has_report = context.report_file() != nullptr;
   return {.sh_bytes = sh_bytes,
-          .all_columns = any_needs(formats, Needs::kAllColumns),
+          .all_columns = any_needs(formats, Needs::kAllColumns) || (palette && has_report),
           .opacities = any_needs(formats, Needs::kOpacities),
-          .measures_errors = sh_bytes && context.report_file() != nullptr};
+          .measures_errors = sh_bytes && has_report,
+          .all_columns_of_files = palette};
 }
 
 void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
@@ -69,6 +72,7 @@ Workload workload_of(std::span<const Format* const> formats, const OutputOptions
   Workload workload;
   if (any_needs(formats, Needs::kShBytes))
     workload.add(options.order.value_or(SplatOrder::kMorton));
+  workload.tasks[Workload::kPalette] = any_needs(formats, Needs::kPalette);
   if (any_needs(formats, Needs::kVoxels)) workload.add(options.voxels.model);
   return workload;
 }

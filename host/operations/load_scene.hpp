@@ -17,6 +17,8 @@ struct ScenePlan {
   bool keeps_broken = false;
   bool opacities = false;        // also part of all_columns
   bool measures_errors = false;  // keeps sh_errors and exact positions, to compare a file with
+  // The same as all_columns, except that a trainer's arrays may stay on their GPU.
+  bool all_columns_of_files = false;
   // If set, it hears of the splats so far several times during the read. They don't move
   // afterwards.
   std::function<void(std::span<const Splat>)> on_splats_read = nullptr;

@@ -104,6 +104,10 @@ std::string to_json(const Report& report) {
     Json& file = json["outputs"].back();
     if (!written->second.order.empty()) file["order"] = written->second.order;
     if (written->second.errors) file["errors"] = errors_json(*written->second.errors);
+    for (const Written::Image& image : written->second.images)
+      file["images"].push_back({{"name", image.name}, {"bytes", image.bytes}});
+    if (const auto& palette = written->second.palette)
+      file["palette"] = {{"entries", palette->entries}, {"error", palette->error}};
   }
   json["warnings"] = report.warnings;
   json["diagnostics"] = Json::array();

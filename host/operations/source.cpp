@@ -16,6 +16,13 @@ std::shared_ptr<SplatSource> with_all_rows(const std::string& name, Scene scene)
   return make_scene_source(name, std::move(scene), std::move(rows));
 }
 
+bool drops_harmonics(const Actions& actions) {
+  return std::ranges::any_of(actions, [](const Action& action) {
+    const auto* filter = std::get_if<HarmonicsFilter>(&action);
+    return filter != nullptr && filter->degree == 0;
+  });
+}
+
 Recipe merge(std::vector<Recipe> recipes, Context& context) {
   bool modes_differ = false;
   for (const Recipe& recipe : recipes) {
@@ -50,6 +57,10 @@ Actions Source::all_actions() const {
 
 Workload Source::added_to(Workload workload) const {
   for (const Input& input : inputs) workload.splats += input.recipe.source_splats();
+  const bool has_harmonics = std::ranges::any_of(inputs, [&](const Input& input) {
+    return input.recipe.info.sh_degree > 0 && !drops_harmonics(input.actions);
+  });
+  if (!has_harmonics || drops_harmonics(actions)) workload.tasks.reset(Workload::kPalette);
   return with_actions(workload, all_actions());
 }
 

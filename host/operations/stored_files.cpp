@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "formats/ply/compressed_ply_check.hpp"
 #include "formats/read_limits.hpp"
+#include "formats/sog/sog_check.hpp"
 #include "formats/voxel/voxel_names.hpp"
 #include "operations/report_json.hpp"
 
@@ -65,10 +66,11 @@ std::string check_file(const std::string& path) {
     const CheckedPly ply = check_compressed_ply(path);
     return fmt::format("compressed PLY, {} splats, SH degree {}", ply.splats, ply.sh_degree);
   }
+  if (is_sog_name(path)) return check_sog(path);
   if (const std::string header = header_of(path); header != path) return check_file(header);
   if (!is_voxel_header(path))
     throw Error(code::kUnsupportedFormat, path, "check doesn't know this kind of file",
-                "name a .compressed.ply or .voxel.json");
+                "name a .compressed.ply, .sog, meta.json, lod-meta.json or .voxel.json");
   const StoredVoxels stored = read_voxels(path);
   if (!stored.flaws.empty()) {
     refuse_file(path, stored.flaws.front() + "; to mend it, run splatkiln FILE mended.voxel.json");

@@ -51,12 +51,11 @@ class SceneUpload {
 WorkingScene::WorkingScene(Source source, ScenePlan plan, const Workload& workload,
                            Context& context)
     : name(source.name()), plan_(std::move(plan)), context_(context), editor_(source, context) {
-  const bool has_tasks = workload.tasks.any();
-  if (source.on_gpu && has_tasks && !plan_.needs_host() &&
+  if (source.on_gpu && workload.tasks.any() && !plan_.needs_host() &&
       context.options.device.kind != DeviceRequest::Kind::kCpu) {
     borrow(*source.on_gpu, workload);
   } else {
-    load(edit(std::move(source), workload, context), has_tasks);
+    load(edit(std::move(source), workload, context), workload.reads_splats());
   }
   context.device().wait(context);
 
@@ -99,6 +98,7 @@ void WorkingScene::borrow(const GpuArrays& arrays, const Workload& workload) {
 void WorkingScene::load(Recipe recipe, bool uploads) {
   recipe.move_into(Transform::of_ply_frame());
   ScenePlan plan = plan_;
+  plan.all_columns |= plan.all_columns_of_files;
   plan.memory_bytes = available_memory_bytes();
   std::optional<SceneUpload> upload;
   if (uploads && context_.device().has_gpu())

@@ -8,7 +8,8 @@ namespace splatkiln {
 // PLY frame, with at least one splat and no broken one.
 class WorkingScene {
  public:
-  // `workload` holds the tasks that will follow. With any, the splats also go to the job's GPU.
+  // `workload` holds the tasks that will follow. If any reads them, the splats also go to the job's
+  // GPU.
   WorkingScene(Source source, ScenePlan plan, const Workload& workload, Context& context);
   WorkingScene(const WorkingScene&) = delete;
   WorkingScene& operator=(const WorkingScene&) = delete;

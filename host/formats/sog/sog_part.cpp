@@ -3,23 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <numbers>
 
+#include "core/parallel.hpp"
 #include "formats/file_kind.hpp"
 #include "formats/ply/ply_names.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/scene_notes.hpp"
+#include "formats/sog/sog_palette.hpp"
 
 namespace splatkiln {
 namespace {
 
-constexpr size_t kEntriesPerRow = 64;
 constexpr size_t kMostFields = 1024;
-
-enum FieldType : size_t { kU8, kU16, kU24, kU32, kF16, kF32, kUnorm8, kUnorm16 };
-constexpr std::array<std::string_view, 8> kFieldNames{"u8",  "u16", "u24",    "u32",
-                                                      "f16", "f32", "unorm8", "unorm16"};
-constexpr std::array<size_t, 8> kFieldBytes{1, 2, 3, 4, 2, 4, 1, 2};
 
 ByteTable between(const JsonValue& least, const JsonValue& greatest) {
   const double low = least.number();
@@ -59,6 +56,10 @@ void take_sog_notes(const JsonValue& json, SplatSource::Description& description
     if (json["comments"][i].is_text()) comments.push_back(json["comments"][i].text());
   }
   take_comments(comments, description);
+  if (json.has("extras")) description.info.sog.extras = json["extras"].compact_text().value_or("");
+  if (json.has("extras") && description.info.sog.extras.empty())
+    description.warnings.push_back(
+        {code::kInputFlaw, description.name, "its extras are nested too deeply, and are left out"});
   if (!json.has("model")) return;
   const std::string model = json["model"].is_text() ? json["model"].text() : "?";
   description.info.mode = model == "antialiased" ? RenderMode::kMip
@@ -70,6 +71,16 @@ void take_sog_notes(const JsonValue& json, SplatSource::Description& description
          fmt::format("the model '{}' is unknown, and is taken as the default",
                      model.substr(0, 40))});
   }
+}
+
+void decode_all(SogImages& images) {
+  std::vector<SogImage*> waiting;
+  waiting.reserve(images.size());
+  for (auto& named : images) waiting.push_back(&named.second);
+  // An image takes one thread, so the largest start first.
+  std::ranges::sort(waiting, std::greater(), &SogImage::stored_bytes);
+  std::atomic<size_t> next = 0;
+  parallel_for(waiting.size(), [&](size_t /*turn*/) { waiting[next++]->decode(); });
 }
 
 SogPart::SogPart(const SogStore& store, std::string name, SogImages& images)
@@ -165,18 +176,18 @@ void SogPart::read_fields(const JsonValue& group) {
   const SogImage* image = add_image(group, 0, description_.count);
   std::vector<ExtraColumn>& columns = description_.info.extra_columns;
   size_t next_byte = 0;
-
+  BlindImage kept;
   for (size_t i = 0; i < group["fields"].size(); ++i) {
     const JsonValue field = group["fields"][i];
-    const auto type = static_cast<size_t>(
-        std::find(kFieldNames.begin(), kFieldNames.end(), field["type"].text()) -
-        kFieldNames.begin());
-    if (type == kFieldNames.size()) field["type"].refuse("is no type of SOG's");
-    if (next_byte + kFieldBytes[type] > sizeof(Pixel))
+    const auto type = static_cast<BlindField::Type>(
+        std::ranges::find(BlindField::kTypeNames, field["type"].text()) -
+        BlindField::kTypeNames.begin());
+    if (type == BlindField::kTypeNames.size()) field["type"].refuse("is no type of SOG's");
+    if (next_byte + BlindField::kTypeBytes[type] > sizeof(Pixel))
       field.refuse("doesn't fit the four bytes of a pixel");
     if (columns.size() + description_.warnings.size() >= kMostFields)
       field.refuse(fmt::format("is beyond the limit of {} extra columns", kMostFields));
-    const size_t first_byte = std::exchange(next_byte, next_byte + kFieldBytes[type]);
+    const size_t first_byte = std::exchange(next_byte, next_byte + BlindField::kTypeBytes[type]);
     const std::string name = field["name"].text();
     if (!is_extra_name(name) || description_.info.extra_named(name) < columns.size()) {
       description_.warnings.push_back(
@@ -188,18 +199,21 @@ void SogPart::read_fields(const JsonValue& group) {
     const bool has_range = field.has("range");
     fields_.push_back({image, first_byte, type, has_range ? field["range"][0].number() : 0,
                        has_range ? field["range"][1].number() : 1});
-    columns.push_back({name, type <= kU32 ? ExtraColumn::Type::kUint : ExtraColumn::Type::kFloat});
+    columns.push_back(
+        {name, type <= BlindField::kU32 ? ExtraColumn::Type::kUint : ExtraColumn::Type::kFloat});
+    kept.push_back({name, type, fields_.back().low, fields_.back().high});
   }
+  if (!kept.empty()) description_.info.sog.blind_images.push_back(kept);
 }
 
 double SogPart::Field::value(uint64_t splat) const {
   uint32_t bits = 0;
-  memcpy(&bits, &(*image)[splat][first_byte], kFieldBytes[type]);
+  memcpy(&bits, &(*image)[splat][first_byte], BlindField::kTypeBytes[type]);
   switch (type) {
-    case kF16: return float_of_half(static_cast<uint16_t>(bits));
-    case kF32: return bits_as<float>(bits);
-    case kUnorm8: return low + (high - low) * (bits / 255.0);
-    case kUnorm16: return low + (high - low) * (bits / 65535.0);
+    case BlindField::kF16: return float_of_half(static_cast<uint16_t>(bits));
+    case BlindField::kF32: return bits_as<float>(bits);
+    case BlindField::kUnorm8: return low + (high - low) * (bits / 255.0);
+    case BlindField::kUnorm16: return low + (high - low) * (bits / 65535.0);
     default: return bits;
   }
 }

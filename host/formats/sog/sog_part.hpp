@@ -13,10 +13,12 @@ namespace splatkiln {
 
 JsonValue read_sog_json(const SogStore& store, const std::string& name, uint64_t most_bytes);
 
-// Takes the render mode and the comments that `json` has.
+// Takes the render mode, the comments and the extras that `json` has.
 void take_sog_notes(const JsonValue& json, SplatSource::Description& description);
 
 using SogImages = std::map<std::string, SogImage>;
+
+void decode_all(SogImages& images);
 
 class SogPart {
  public:
@@ -33,7 +35,7 @@ class SogPart {
   struct Field {
     const SogImage* image;
     size_t first_byte;
-    size_t type;
+    BlindField::Type type;
     double low;
     double high;
 

@@ -2,13 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <deque>
 #include <map>
 #include <set>
 
 #include "core/error.hpp"
-#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "formats/format.hpp"
 #include "formats/read_limits.hpp"
@@ -85,17 +83,7 @@ class SogSource : public SplatSource {
     take_sog_notes(index, description_);
   }
 
-  void prepare() override {
-    std::vector<SogImage*> images;
-    images.reserve(images_.size());
-    for (auto& named : images_) images.push_back(&named.second);
-    // An image takes one thread, so the largest start first.
-    std::sort(images.begin(), images.end(), [](const SogImage* a, const SogImage* b) {
-      return a->stored_bytes() > b->stored_bytes();
-    });
-    std::atomic<size_t> next = 0;
-    parallel_for(images.size(), [&](size_t /*turn*/) { images[next++]->decode(); });
-  }
+  void prepare() override { decode_all(images_); }
 
   void read(Batch& batch) const override {
     const size_t size = batch.splats.size();

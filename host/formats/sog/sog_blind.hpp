@@ -1,0 +1,18 @@
+// A scene's extra columns as the blind images of a SOG.
+#pragma once
+
+#include "core/scene.hpp"
+#include "formats/sog/webp_encoder.hpp"
+
+namespace splatkiln {
+
+// The images that `lists` ask for, as SogOptions::blind has them, with every value checked.
+// Errors name `file`.
+std::vector<BlindImage> plan_blind_images(const Scene& scene, std::span<const std::string> lists,
+                                          const std::string& file);
+
+// `rows` gives each pixel's splat.
+PixelGrid blind_pixels(const Scene& scene, const BlindImage& fields,
+                       std::span<const uint32_t> rows);
+
+}  // namespace splatkiln
