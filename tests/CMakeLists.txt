@@ -53,7 +53,8 @@ splatkiln_add_suite(reader_test
   SOURCES formats/dialects_test.cpp formats/placed_splats_test.cpp
           formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
           formats/sog_source_test.cpp formats/stored_files_test.cpp operations/load_scene_test.cpp
-  LIBRARIES splatkiln_operations ${runnable_cuda})
+          formats/csv_test.cpp formats/glb_writer_test.cpp formats/spz_writer_test.cpp
+  LIBRARIES PkgConfig::codecs splatkiln_operations ${runnable_cuda})
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/compare_test.cpp analysis/demo_test.cpp analysis/dense_part_test.cpp

@@ -130,6 +130,9 @@ OutputOptions own_options(const v1::WriteOptions& given) {
        .ply_layout = own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria)},
       own_options(given.voxels)};
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
+  check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
+               "3 or 4");
+  options.spz_version = given.spz_version;
   return options;
 }
 

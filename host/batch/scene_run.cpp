@@ -39,13 +39,14 @@ bool is_start_of(const std::string& file, const std::string& longer_file) {
 }
 
 // For a word of the command line that may have been meant as many scenes.
-std::string other_meaning_of(const std::string& input) {
+std::string other_meaning_of(const std::string& input, Code failure) {
   const fs::path path(input);
   if (std::error_code absent; fs::is_directory(path, absent))
     return fmt::format(" (for all scenes in it, write a pattern such as {})",
                        (path / "*.ply").string());
   const std::string lower = lower_case(input);
-  const bool may_be_list = lower.ends_with(".txt") || lower.ends_with(".csv") ||
+  const bool may_be_list = lower.ends_with(".txt") ||
+                           (lower.ends_with(".csv") && failure == code::kUnsupportedFormat) ||
                            (lower.ends_with(".json") && format_of(lower) == nullptr);
   return may_be_list ? " (a list of scenes is JSON Lines, and its name ends in .jsonl)" : "";
 }
@@ -131,7 +132,8 @@ class SceneRun : public JobListener {
     } catch (const std::exception& error) {
       const auto* ours = dynamic_cast<const Error*>(&error);
       const Code failure = ours != nullptr ? ours->code() : code::kInternalError;
-      fail(failure, error.what() + (scene_.line.empty() ? other_meaning_of(scene_.input) : ""));
+      fail(failure,
+           error.what() + (scene_.line.empty() ? other_meaning_of(scene_.input, failure) : ""));
       if (turn_ == Turn::kShared && might_succeed_alone(failure)) return std::nullopt;
       // Without locks, another worker may have finished it under our hands.
       if (const auto last = journal.last(); last && is_complete(*last)) return skipped(*last);

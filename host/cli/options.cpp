@@ -52,7 +52,12 @@ std::vector<OptionGroup> file_options() {
          "in a plain PLY, write opacity as a logit even where it exceeds 1",
          [](Command& c, const Value& v) { c.ply_logit_opacity = v.is_on; }},
         {"ply-inria", "", "the same, with the original trainer's columns",
-         [](Command& c, const Value& v) { c.ply_inria = v.is_on; }}}},
+         [](Command& c, const Value& v) { c.ply_inria = v.is_on; }},
+        {"spz-version", "3|4", "of an SPZ; older viewers need 3 ({})",
+         [](Command& c, const Value& v) {
+           c.job.spz_version = static_cast<int>(parse_count(v, 3, 4));
+         },
+         [](const Command& c) { return fmt::to_string(c.job.spz_version); }}}},
       {{.explained = kConvert | kPublish | kBatch, .named = kPreview | kDemo},
        {{"strict", "", "treat any warning as an error, and write nothing",
          [](Command& c, const Value& v) { c.job.strict = v.is_on; }}}},
@@ -154,8 +159,8 @@ OptionGroup reference_options() {
                             "sensor-size",      "camera-pos-end",  "camera-target-end",
                             "camera-up-end",    "shutter",         "samples",
                             "quality",          "max-samples",     "camera-track",
-                            "frames",           "spz-version",     "scratch-dir",
-                            "gpu-backend",      "p,params"})
+                            "frames",           "scratch-dir",     "gpu-backend",
+                            "p,params"})
     group.options.push_back({names, "VALUE", "", ignore});
   for (const char* names : {"unbundled", "compensation", "memory"})
     group.options.push_back({names, "", "", ignore});

@@ -1,7 +1,9 @@
 splatkiln_add_layer(splatkiln_formats
   dialects.cpp file_kind.cpp format.cpp json_value.cpp loss_warnings.cpp placement.cpp
   read_limits.cpp scene_notes.cpp table.cpp viewer_settings.cpp
-  gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_writer.cpp gltf/primitive.cpp gltf/scene_graph.cpp
+  csv/csv_header.cpp csv/csv_names.cpp csv/csv_rows.cpp csv/csv_source.cpp csv/csv_writer.cpp
+  gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_splat_writer.cpp gltf/glb_writer.cpp
+  gltf/primitive.cpp gltf/scene_graph.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
   ply/ply_writer.cpp
@@ -10,7 +12,8 @@ splatkiln_add_layer(splatkiln_formats
   sog/sog_positions.cpp sog/sog_shape.cpp sog/sog_source.cpp sog/sog_splats.cpp sog/sog_store.cpp
   sog/sog_writer.cpp sog/webp_encoder.cpp sog/zip_writer.cpp
   splat/dot_splat_source.cpp splat/dot_splat_writer.cpp splat/ksplat_source.cpp
-  spz/spz_source.cpp spz/unzipped.cpp
+  spz/gzip_writer.cpp spz/spz_arrays.cpp spz/spz_losses.cpp spz/spz_quantize.cpp spz/spz_source.cpp
+  spz/spz_writer.cpp spz/unzipped.cpp
   voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
 target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_edit splatkiln_io
                       PRIVATE splatkiln_cpu PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

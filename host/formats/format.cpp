@@ -10,8 +10,7 @@ namespace splatkiln {
 namespace {
 
 // Inputs that users try, and why each is refused.
-constexpr std::array<std::pair<std::string_view, const char*>, 7> kOtherInputs{{
-    {".csv", "splatkiln doesn't read CSV files; convert it to .ply with splat-transform first"},
+constexpr std::array<std::pair<std::string_view, const char*>, 6> kOtherInputs{{
     {".lcc", "splatkiln doesn't read LCC scenes; convert it to .ply with splat-transform first"},
     {".lcc2", "splatkiln doesn't read LCC scenes; convert it to .ply with splat-transform first"},
     {".mjs",
@@ -51,17 +50,16 @@ const Format* format_of(std::string_view path) {
 }
 
 const Format& output_format_of(const std::string& path) {
-  const Format* format = format_of(path);
-  if (format != nullptr && format->is_output()) return *format;
   const std::string lower = lower_case(path);
   if (lower.ends_with(kMeshSuffix)) {
     throw Error(
         code::kUnsupportedFormat, path, "a mesh is written beside its voxels",
         {"name a .voxel.json, and add --collision-mesh", "name a .voxel.json, and set mesh"});
   }
+  const Format* format = format_of(path);
+  if (format != nullptr && format->is_output()) return *format;
   std::string_view kind = format != nullptr ? format->suffix : "";
-  for (const char* suffix : {".csv", ".html", ".webp"})
-    kind = lower.ends_with(suffix) ? suffix : kind;
+  for (const char* suffix : {".html", ".webp"}) kind = lower.ends_with(suffix) ? suffix : kind;
   throw Error(code::kUnsupportedFormat, path,
               kind.empty() ? "splatkiln doesn't write this kind of file"
                            : fmt::format("splatkiln doesn't write {} files", kind),

@@ -24,10 +24,11 @@ struct EncodeOptions {
   bool keeps_order = false;                        // the scene's own, in place of `order`
   PlyLayout ply_layout = PlyLayout::kUsual;
   SogOptions sog = {};
+  int spz_version = 4;  // or 3
 };
 
 struct WriteTask {
-  // In the PLY frame, with at least one splat and no broken one.
+  // In the PLY frame unless the format needs otherwise, with at least one splat and no broken one.
   Scene& scene;
   bool is_last;  // no writer follows, so this one may free the scene's arrays but `splats`
   const EncodeOptions& options;
@@ -66,7 +67,8 @@ struct Format {
 
   // What a writer reads of a Scene besides its splats. Writers run in this order.
   enum class Needs {
-    kPalette,  // all columns, and a back end that clusters; a trainer's SH may stay on its GPU
+    kWorldFrame,  // all columns, of a scene of its own in that frame
+    kPalette,     // all columns, and a back end that clusters; a trainer's SH may stay on its GPU
     kAllColumns,
     kOpacities,
     kShBytes,  // and a back end that sorts; a trainer's arrays may then stay on their GPU

@@ -93,14 +93,17 @@ double position_step(const ChunkRanges& chunk) {
 
 }  // namespace
 
-void warn_if_far_from_origin(SplatView splats, const std::string& name, const Warn& warn) {
+void warn_if_far_from_origin(SplatView splats, const std::string& name, const Warn& warn,
+                             bool are_in_world_frame) {
   // A step of this share of a splat's size begins to show.
   constexpr double kVisibleStep = 0.125;
   const HostArray<Splat> samples = splats.pick(spread_below(splats.size(), 255));
   Double3 middle{};
-  for (size_t axis = 0; axis < 3; ++axis)
-    middle[axis] =
-        typical(samples.span(), [axis](const Splat& splat) { return world_position(splat)[axis]; });
+  for (size_t axis = 0; axis < 3; ++axis) {
+    middle[axis] = typical(samples.span(), [&](const Splat& splat) {
+      return are_in_world_frame ? splat.position[axis] : world_position(splat)[axis];
+    });
+  }
   const double distance = std::max({std::abs(middle[0]), std::abs(middle[1]), std::abs(middle[2])});
   // Nearer than this, moving the scene would help little.
   if (distance < 1000) return;
@@ -153,6 +156,26 @@ void warn_of_clipped_sh(uint64_t clipped_splats, uint64_t splats, const std::str
                     clipped_splats, splats),
         phrase("write a plain .ply to keep them, or drop all SH with {} 0",
                setting::kFilterHarmonics)});
+}
+
+void warn_of_lost_mode(const SceneInfo& info, std::string_view format, const std::string& name,
+                       const Warn& warn) {
+  if (info.mode == RenderMode::kDefault) return;
+  warn({code::kRenderModeLost, name,
+        fmt::format("{} cannot state the scene's render mode ({}), so viewers will use the default",
+                    format, info.mode == RenderMode::kMip ? "mip" : "2dgs"),
+        "write a .compressed.ply or a plain .ply to keep it"});
+}
+
+void warn_of_opacity_above_one(const Scene& scene, const std::string& name, const Warn& warn) {
+  const auto count =
+      std::ranges::count_if(scene.opacities.span(), [](float opacity) { return opacity > 1; });
+  if (count == 0) return;
+  warn({code::kValuesClipped, name,
+        fmt::format("the opacities of {} of {} splats exceed 1 and are clipped, so those splats "
+                    "cover less",
+                    count, scene.splats.size()),
+        "write a plain .ply to keep them"});
 }
 
 }  // namespace splatkiln

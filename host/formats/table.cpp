@@ -6,9 +6,10 @@ namespace splatkiln {
 // The readers decode as splat-transform does: in doubles, with one rounding to float.
 using OpenFile = std::unique_ptr<SplatSource>(const std::string& path);
 OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, open_ksplat,
-    open_glb;
+    open_glb, open_csv;
 Format::Open open_streamed_sog;
-Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder;
+Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder,
+    write_spz, write_splat_glb, write_csv;
 
 namespace {
 
@@ -32,9 +33,11 @@ constexpr auto kFormats = std::to_array<Format>({
     {"lod-meta.json", open_streamed_sog},
     {"meta.json", one_level<open_sog_folder>, write_sog_folder, kPalette,
      "the same, with its images beside it", OutputGroup::Role::kHeader},
-    {".spz", one_level<open_spz>},
+    {".spz", one_level<open_spz>, write_spz, kAllColumns, "SPZ, version 4 or 3"},
     {".ksplat", one_level<open_ksplat>},
-    {".glb", one_level<open_glb>},
+    {".glb", one_level<open_glb>, write_splat_glb, kWorldFrame,
+     "binary glTF, with KHR_gaussian_splatting"},
+    {".csv", one_level<open_csv>, write_csv, kAllColumns, "a table, with a line for each splat"},
 });
 
 }  // namespace

@@ -16,6 +16,8 @@ bool any_needs(std::span<const Format* const> formats, Needs needs) {
                      [&](const Format* one) { return one->needs == needs; });
 }
 
+bool is_in_world_frame(const Format* format) { return format->needs == Needs::kWorldFrame; }
+
 void write_voxels(MadeVoxels made, const OutputFiles& files, const CollisionOptions& options,
                   Context& context) {
   if (options.fills.any() || options.mesh) run_steps(made, options, context);
@@ -46,7 +48,9 @@ ScenePlan OutputFiles::plan(const Context& context) const {
           .all_columns = any_needs(formats, Needs::kAllColumns) || (palette && has_report),
           .opacities = any_needs(formats, Needs::kOpacities),
           .measures_errors = sh_bytes && has_report,
-          .all_columns_of_files = palette};
+          .all_columns_of_files = palette,
+          .world_frame = any_needs(formats, Needs::kWorldFrame),
+          .only_world_frame = !formats.empty() && std::ranges::all_of(formats, is_in_world_frame)};
 }
 
 void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
@@ -60,12 +64,14 @@ void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
       warn_of_clipped_sh(working.clipped_splats(), scene.view().size(), file.sink->name(),
                          context.warn);
     }
+    Scene& written = is_in_world_frame(file.format) ? working.world_scene() : scene;
     context.report.written[file.sink->name()] =
-        file.format->write({scene, &file == &scenes_.back(), options, measures_errors, *file.sink,
+        file.format->write({written, &file == &scenes_.back(), options, measures_errors, *file.sink,
                             context.outputs, context, context.warn, on_device});
   }
   scene.free_float_columns();
   scene.positions = {};
+  working.world_scene() = {};
 }
 
 Workload workload_of(std::span<const Format* const> formats, const OutputOptions& options) {

@@ -22,8 +22,12 @@ struct ScenePlan {
   // If set, it hears of the splats so far several times during the read. They don't move
   // afterwards.
   std::function<void(std::span<const Splat>)> on_splats_read = nullptr;
+  bool world_frame = false;       // a WorkingScene then also has its world_scene()
+  bool only_world_frame = false;  // and that is its scene() too
 
-  [[nodiscard]] bool needs_host() const { return all_columns || opacities || measures_errors; }
+  [[nodiscard]] bool needs_host() const {
+    return all_columns || opacities || measures_errors || world_frame;
+  }
 };
 
 struct LoadedScene {

@@ -96,9 +96,16 @@ void WorkingScene::borrow(const GpuArrays& arrays, const Workload& workload) {
 }
 
 void WorkingScene::load(Recipe recipe, bool uploads) {
-  recipe.move_into(Transform::of_ply_frame());
+  // Turning the loaded scene would round twice, and flip the signs of some zeros and quaternions.
+  if (plan_.world_frame && !plan_.only_world_frame) {
+    Recipe turned = recipe;
+    turned.move_into({});
+    const ScenePlan all{.all_columns = true, .memory_bytes = available_memory_bytes()};
+    world_scene_ = load_scene(turned, all, context_.kernels, context_).scene;
+  }
+  recipe.move_into(plan_.only_world_frame ? Transform() : Transform::of_ply_frame());
   ScenePlan plan = plan_;
-  plan.all_columns |= plan.all_columns_of_files;
+  plan.all_columns |= plan.all_columns_of_files || plan.only_world_frame;
   plan.memory_bytes = available_memory_bytes();
   std::optional<SceneUpload> upload;
   if (uploads && context_.device().has_gpu())
@@ -133,7 +140,7 @@ void WorkingScene::refuse_if_empty() const {
 void WorkingScene::warn_if_far_from_origin() {
   // It may read splats from the GPU.
   context_.device().run(context_, [&](Backend& /*backend*/) {
-    splatkiln::warn_if_far_from_origin(scene().view(), name, context_.warn);
+    splatkiln::warn_if_far_from_origin(scene().view(), name, context_.warn, plan_.only_world_frame);
   });
 }
 

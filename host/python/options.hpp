@@ -64,6 +64,7 @@ Options file_options(const nb::dict& given) {
 inline WriteOptions write_options(const nb::dict& given) {
   auto options = file_options<WriteOptions>(given);
   take(given, "ply_columns", options.ply_columns);
+  take(given, "spz_version", options.spz_version);
   return options;
 }
 

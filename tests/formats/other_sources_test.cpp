@@ -158,8 +158,8 @@ TEST_F(OtherReading, SaysWhyAGltfIsNoScene) {
 TEST_F(OtherReading, SaysWhatAnotherFileIsUnderAnyName) {
   std::string pointer = "version https://git-lfs.github.com/spec/v1";
   pointer.resize(128, '0');
-  for (const std::string name :
-       {"a.ply", "a.sog", "meta.json", "lod-meta.json", "a.spz", "a.splat", "a.ksplat", "a.glb"}) {
+  for (const std::string name : {"a.ply", "a.sog", "meta.json", "lod-meta.json", "a.spz", "a.splat",
+                                 "a.ksplat", "a.glb", "a.csv"}) {
     SCOPED_TRACE(name);
     EXPECT_THAT(refusal_of(name), HasSubstr("No such file"));
     EXPECT_THAT(refusal_of(name, ""), HasSubstr("empty"));
@@ -170,7 +170,7 @@ TEST_F(OtherReading, SaysWhatAnotherFileIsUnderAnyName) {
               HasSubstr("this is text"));
   EXPECT_THAT(refusal_of("a.splat", PlyTable(random_splats(4, 1)).bytes()),
               HasSubstr("end its name with .ply"));
-  for (const std::string kind : {"csv", "lcc", "lcc2", "mjs"})
+  for (const std::string kind : {"lcc", "lcc2", "mjs"})
     EXPECT_THAT(refusal_of("a." + kind), HasSubstr("doesn't read"));
   EXPECT_THAT(error_of([] { open_scene("HTTPS://example.com/a.ply"); }),
               HasSubstr("doesn't read URLs"));

@@ -7,7 +7,7 @@ endif()
 
 target_compile_options(splatkiln_formats PRIVATE -fsanitize=fuzzer-no-link)
 add_custom_target(fuzzers)
-foreach(reader ply sog lod spz splat ksplat glb voxel)
+foreach(reader ply sog lod spz splat ksplat glb csv voxel)
   add_executable(fuzz_${reader})
   target_link_libraries(fuzz_${reader} PRIVATE reader_fuzzer -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${reader})

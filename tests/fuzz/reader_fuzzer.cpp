@@ -18,9 +18,25 @@ struct Target {
   std::string bytes;
 };
 
+// As a program writes it, and as a spreadsheet in Europe saves it.
+std::vector<Sample> csv_samples() {
+  const std::string plain =
+      "x,y,z,rot_0,rot_1,rot_2,rot_3,scale_0,scale_1,scale_2,opacity,f_dc_0,f_dc_1,f_dc_2,f_rest_0,"
+      "f_rest_1,f_rest_2,f_rest_3,f_rest_4,f_rest_5,f_rest_6,f_rest_7,f_rest_8,%3Did\n"
+      "1.5,2,3,1,0,0,0,-1,-2,-Infinity,0,+.25,-1e-7,7,1,2,3,4,5,6,7,8,9,NaN\n";
+  const std::string saved =
+      "\xef\xbb\xbfsep=;\r\nHall;;\r\n"
+      ";\"x\";y;z;rot_0;rot_1;rot_2;rot_3;scale_0;scale_1;scale_2;opacity_linear;f_dc_0;f_dc_1;"
+      "f_dc_2;\"a \"\"b\"\"\";;\r\n;;;\r\n"
+      "0;\"1,5\";2;3;1;0;0;0;-1;-2;-3;1,25;0;-1E-07;7;8;;\r\n";
+  return {{"csv", "plain.csv", {{"plain.csv", plain}}},
+          {"csv", "saved.csv", {{"saved.csv", saved}}}};
+}
+
 std::vector<Sample> samples() {
   std::vector<Sample> found = all_samples();
   std::ranges::copy(dialect_samples(), std::back_inserter(found));
+  std::ranges::copy(csv_samples(), std::back_inserter(found));
   Random random(1);
   for (const std::string version : {"1.0", "1.1", "1.2"}) {
     VoxelFiles files(random_dense(random, 5).octree());

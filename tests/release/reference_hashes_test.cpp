@@ -115,5 +115,45 @@ TEST_F(ReferenceHashes, OfSplat) {
                    {"fcd38522054f7c47", "sh3.ply -t 2,0,0 sh0.ply o.splat"}});
 }
 
+TEST_F(ReferenceHashes, OfCsv) {
+  expect_recorded("o.csv",
+                  {{"bf54d47232803083", "sh0.ply o.csv"},
+                   {"1a2c51c6f732e028", "sh3.ply o.csv"},
+                   {"1dab936615407c50", "one.ply o.csv"},
+                   {"188bab2b828ddad2", "mip.ply o.csv"},
+                   {"14745876b506071c", "broken.ply -N o.csv"},
+                   {"2a890ace689bc9e8", "room.compressed.ply o.csv"},
+                   {"7a7122ae82af2e33", "sh0.ply -r 10,20,30 -s 1.7 -V opacity,gt,0.3 -m o.csv"},
+                   {"46edd4c2b2c6a009", "sh3.ply -t 2,0,0 sh0.ply o.csv"}});
+}
+
+TEST_F(ReferenceHashes, OfGlb) {
+  expect_recorded("o.glb",
+                  {{"dde0f38088f7b5af", "sh0.ply o.glb"},
+                   {"d2528c2a90457f6b", "sh3.ply -s 0.5 o.glb"},
+                   {"d95e53a74e305fa6", "one.ply o.glb"},
+                   {"49f7c7fb5e6ceac9", "mip.ply o.glb"},
+                   {"821ebc8f49c8bc70", "broken.ply -N o.glb"},
+                   {"4a75f2385cac8946", "room.compressed.ply o.glb"},
+                   {"c45e728dde81fcac", "sh0.ply -r 10,20,30 -s 1.7 -V opacity,gt,0.3 -m o.glb"},
+                   {"2d806112adaf0cd5", "sh3.ply -t 2,0.25,0 sh0.ply o.glb"},
+                   {"5ae4642a0948e8a6", "sh2.ply -r 0,0,180 o.glb"}});
+}
+
+// The compressed bytes differ, so these are the hashes of the values that we read from the file.
+TEST_F(ReferenceHashes, OfSpz) {
+  const std::string read_back = " && splatkiln -q o.spz o.ply";
+  expect_recorded("o.ply", {{"e3e8a3fcdd5751f7", "sh0.ply o.spz" + read_back},
+                            {"edda395092f7b900", "sh3.ply o.spz" + read_back},
+                            {"be625c94df0e319c", "one.ply o.spz" + read_back},
+                            {"02dc9abec960cf5f", "mip.ply o.spz" + read_back},
+                            {"6fa19665df107238", "broken.ply -N o.spz" + read_back},
+                            {"57270c72d2cb153a", "room.compressed.ply o.spz" + read_back},
+                            {"f0f07db020d0de7a",
+                             "sh0.ply -r 10,20,30 -s 1.7 -V opacity,gt,0.3 -m o.spz" + read_back},
+                            {"5c698049890f31ba", "sh3.ply -t 2,0,0 sh0.ply o.spz" + read_back},
+                            {"4a08263e2926cea1", "sh2.ply o.spz --spz-version 3" + read_back}});
+}
+
 }  // namespace
 }  // namespace splatkiln::test

@@ -113,5 +113,14 @@ TEST_F(Viewer, MeshesPassTheKhronosValidator) {
   }
 }
 
+TEST_F(Viewer, SplatsAsGlbBreakNoRuleThatTheKhronosValidatorKnows) {
+  ASSERT_TRUE(succeeds("splatkiln demo -q --splats 2000 a.glb"));
+  const json issues = node("validate.js", "a.glb");
+  for (const json& issue : issues["messages"]) {
+    // It doesn't know the extension, nor therefore the names of its attributes.
+    EXPECT_THAT(issue.dump(), HasSubstr("KHR_gaussian_splatting"));
+  }
+}
+
 }  // namespace
 }  // namespace splatkiln::test

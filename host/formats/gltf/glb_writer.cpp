@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "formats/gltf/glb_file.hpp"
 
 namespace splatkiln {
 namespace {
@@ -11,10 +12,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string describe(const TriangleMesh& mesh) {
-  constexpr int kFloat = 5126;
-  constexpr int kUnsignedInt = 5125;
-  constexpr int kVertexBuffer = 34962;
-  constexpr int kIndexBuffer = 34963;
   Box<float> bounds;
   for (const Float3& position : mesh.positions.span())
     bounds = Enclose()(bounds, {position, position});
@@ -28,21 +25,23 @@ std::string describe(const TriangleMesh& mesh) {
   json["nodes"][0]["mesh"] = 0;
   json["meshes"][0]["primitives"][0] = {{"attributes", {{"POSITION", 0}}}, {"indices", 1}};
   json["accessors"] = {{{"bufferView", 0},
-                        {"componentType", kFloat},
+                        {"componentType", gltf::kFloat},
                         {"count", mesh.positions.size()},
                         {"type", "VEC3"},
                         {"min", bounds.min},
                         {"max", bounds.max}},
                        {{"bufferView", 1},
-                        {"componentType", kUnsignedInt},
+                        {"componentType", gltf::kUint32},
                         {"count", 3 * mesh.triangles.size()},
                         {"type", "SCALAR"}}};
-  json["bufferViews"] = {
-      {{"buffer", 0}, {"byteOffset", 0}, {"byteLength", position_bytes}, {"target", kVertexBuffer}},
-      {{"buffer", 0},
-       {"byteOffset", position_bytes},
-       {"byteLength", index_bytes},
-       {"target", kIndexBuffer}}};
+  json["bufferViews"] = {{{"buffer", 0},
+                          {"byteOffset", 0},
+                          {"byteLength", position_bytes},
+                          {"target", gltf::kVertexBuffer}},
+                         {{"buffer", 0},
+                          {"byteOffset", position_bytes},
+                          {"byteLength", index_bytes},
+                          {"target", gltf::kIndexBuffer}}};
   json["buffers"][0]["byteLength"] = position_bytes + index_bytes;
   return json.dump();
 }
@@ -54,21 +53,23 @@ std::string word(uint64_t value) {
 
 }  // namespace
 
-void write_glb(const TriangleMesh& mesh, Sink& file) {
+std::string gltf::glb_header(std::string json, uint64_t data_bytes) {
   constexpr size_t kFileHeaderBytes = 12;
-  constexpr size_t kChunkHeaderBytes = 8;
-  std::string json = describe(mesh);
   json.resize(ceil_div(json.size(), 4) * 4, ' ');
+  std::string chunks = word(json.size()) + "JSON" + json;
+  if (data_bytes > 0) chunks += word(data_bytes) + "BIN" + '\0';
+  return "glTF" + word(2) + word(kFileHeaderBytes + chunks.size() + data_bytes) + chunks;
+}
+
+void write_glb(const TriangleMesh& mesh, Sink& file) {
   const uint64_t data_bytes =
       mesh.positions.span().size_bytes() + mesh.triangles.span().size_bytes();
-  const std::string data_header = data_bytes == 0 ? "" : word(data_bytes) + "BIN" + '\0';
-  const uint64_t file_bytes =
-      kFileHeaderBytes + kChunkHeaderBytes + json.size() + data_header.size() + data_bytes;
+  const std::string header = gltf::glb_header(describe(mesh), data_bytes);
+  const uint64_t file_bytes = header.size() + data_bytes;
   if (file_bytes > UINT32_MAX)
     throw LimitError(fmt::format("the mesh takes {}, over a GLB's 4 GiB", size_text(file_bytes)));
   file.reserve(file_bytes);
-  const uint64_t data = file.write_text(
-      0, "glTF" + word(2) + word(file_bytes) + word(json.size()) + "JSON" + json + data_header);
+  const uint64_t data = file.write_text(0, header);
   file.write(file.write(data, mesh.positions.span()), mesh.triangles.span());
 }
 

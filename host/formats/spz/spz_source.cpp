@@ -14,35 +14,11 @@
 #include "formats/placement.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/scene_notes.hpp"
+#include "formats/spz/spz_arrays.hpp"
 #include "formats/spz/unzipped.hpp"
 
-namespace splatkiln {
+namespace splatkiln::spz {
 namespace {
-
-struct SpzHeader {
-  std::array<char, 4> magic;
-  uint32_t version;
-  uint32_t count;
-  uint8_t sh_degree;
-  uint8_t fraction_bits;
-  uint8_t flags;
-  uint8_t streams;
-};
-
-struct StreamSizes {
-  uint64_t packed;
-  uint64_t plain;
-};
-
-enum Attribute : size_t {
-  kPositions,
-  kAlphas,
-  kColours,
-  kScales,
-  kRotations,
-  kHarmonics,
-  kAttributes
-};
 
 // From a coordinate system, numbered 1 to 16 as in the extension, to a PLY's: right, down, front.
 // After 1 is taken off, the bits say: x is right; up is positive; depth is positive to the front
@@ -54,26 +30,6 @@ Affine to_ply_axes(uint32_t system) {
   map.linear[1][has(8) ? 2 : 1] = has(2) ? -1 : 1;
   map.linear[2][has(8) ? 1 : 2] = has(4) != has(8) ? 1 : -1;
   return map;
-}
-
-std::array<float, 4> rotation_of_three_bytes(const uint8_t* bytes) {
-  return completed_rotation({bytes[0] / 127.5 - 1, bytes[1] / 127.5 - 1, bytes[2] / 127.5 - 1}, 0);
-}
-
-std::array<float, 4> rotation_of_word(uint32_t word) {
-  const uint32_t omitted = word >> 30;
-  std::array<float, 4> rotation{};
-  double squares = 0;
-  // The file's order is x, y, z, w.
-  for (uint32_t i = 4; i-- > 0;) {
-    if (i == omitted) continue;
-    const double magnitude = std::sqrt(0.5) * (word & 511) / 511;
-    rotation[(i + 1) % 4] = static_cast<float>((word & 512) != 0 ? -magnitude : magnitude);
-    squares += magnitude * magnitude;
-    word >>= 10;
-  }
-  rotation[(omitted + 1) % 4] = static_cast<float>(std::sqrt(std::max(0.0, 1 - squares)));
-  return rotation;
 }
 
 class SpzSource : public SplatSource {
@@ -88,11 +44,11 @@ class SpzSource : public SplatSource {
     description_.format = "spz";
     description_.count = header_.count;
     description_.info.has_linear_opacity = true;
-    if ((header_.flags & 1) != 0) description_.info.mode = RenderMode::kMip;
+    if ((header_.flags & kAntialiasedFlag) != 0) description_.info.mode = RenderMode::kMip;
     set_sh_degree(description_, header_.sh_degree);
-    widths_ = {9, 1, 3, 3, header_.version == 2 ? 3U : 4U, sh_per_splat(header_.sh_degree)};
+    const std::array<size_t, kAttributes> widths = widths_of(header_);
     description_.prepared_bytes =
-        header_.count * std::accumulate(widths_.begin(), widths_.end(), size_t{0});
+        header_.count * std::accumulate(widths.begin(), widths.end(), size_t{0});
     check_splat_count(path, header_.count);
     check_unpacked_size(path, bytes, description_.prepared_bytes);
     dialects_ = recognize({.spz_flags = header_.flags}, path, description_.warnings);
@@ -101,35 +57,18 @@ class SpzSource : public SplatSource {
   }
 
   void prepare() override {
-    if (arrays_[kPositions].empty()) unpack();
+    if (!arrays_) unpack();
   }
 
   void read(Batch& batch) const override {
-    const size_t coefficients = sh_per_channel(description_.info.sh_degree);
-    const double unit = std::ldexp(1, -header_.fraction_bits);
     batch.make_sh_rows(description_.info.sh_degree);
     batch.opacities.resize(batch.splats.size());
     for (size_t i = 0; i < batch.splats.size(); ++i) {
       const uint64_t row = leaves_.empty() ? batch.first + i : leaves_[batch.first + i];
-      const auto bytes_of = [&](Attribute attribute) {
-        return arrays_[attribute].data() + row * widths_[attribute];
-      };
       Splat& splat = batch.splats[i];
-      for (size_t axis = 0; axis < 3; ++axis) {
-        const uint8_t* fixed = bytes_of(kPositions) + 3 * axis;
-        splat.position[axis] = static_cast<float>(
-            (fixed[0] + 256 * fixed[1] + 65536 * load_value<int8_t>(fixed, 2)) * unit);
-        splat.log_scale[axis] = static_cast<float>(bytes_of(kScales)[axis]) / 16 - 10;
-        splat.f_dc[axis] = f_dc_[bytes_of(kColours)[axis]];
-        for (size_t k = 0; k < coefficients; ++k) {
-          batch.sh.row(i)[axis * coefficients + k] =
-              static_cast<float>(bytes_of(kHarmonics)[3 * k + axis] - 128) / 128;
-        }
-      }
-      splat.rotation = header_.version == 2
-                           ? rotation_of_three_bytes(bytes_of(kRotations))
-                           : rotation_of_word(load_value<uint32_t>(bytes_of(kRotations)));
-      batch.set_opacity(i, opacity_.linear[*bytes_of(kAlphas)], opacity_.logit[*bytes_of(kAlphas)]);
+      arrays_->decode(row, splat, batch.sh.row(i));
+      const uint8_t alpha = *arrays_->row(kAlphas, row);
+      batch.set_opacity(i, opacity_.linear[alpha], opacity_.logit[alpha]);
       if (placement_) placement_->apply(splat, batch.sh.row(i));
     }
   }
@@ -138,14 +77,13 @@ class SpzSource : public SplatSource {
   [[nodiscard]] Unzipped from_start() const { return {file_, offset_, description_.file_bytes}; }
 
   void unpack() {
-    for (size_t i = 0; i < kAttributes; ++i)
-      arrays_[i] = HostArray<uint8_t>(header_.count * widths_[i]);
+    Arrays& arrays = arrays_.emplace(header_);
     Unzipped stream = from_start();
-    stream.skip_to(sizeof(SpzHeader));
+    stream.skip_to(sizeof(Header));
     if (header_.version == 4) {
-      unpack_streams(stream);
+      unpack_streams(stream, arrays);
     } else {
-      for (HostArray<uint8_t>& array : arrays_) stream.read(array.data(), array.size());
+      for (size_t i = 0; i < kAttributes; ++i) stream.read(arrays[i].data(), arrays[i].size());
       if (dialects_.has(Dialect::kSparkTree)) keep_leaves(stream);
       read_extensions(stream, UINT64_MAX);
       refuse_more_splats(stream);
@@ -232,8 +170,7 @@ class SpzSource : public SplatSource {
         header_.count));
   }
 
-  void unpack_streams(Unzipped& stream) {
-    constexpr uint32_t kLongHeaderBytes = 32;
+  void unpack_streams(Unzipped& stream, Arrays& arrays) {
     const auto refuse = [&] {
       file_.refuse(
           "its zstd streams are damaged, or disagree with its header; copy or export it again");
@@ -254,14 +191,14 @@ class SpzSource : public SplatSource {
 
     std::vector<HostArray<uint8_t>> packed;
     for (size_t i = 0; i < table.size(); ++i) {
-      if (table[i].plain != arrays_[i].size() ||
-          table[i].packed > 2 * ZSTD_compressBound(arrays_[i].size()))
+      if (table[i].plain != arrays[i].size() ||
+          table[i].packed > 2 * ZSTD_compressBound(arrays[i].size()))
         refuse();
       stream.read(packed.emplace_back(table[i].packed).data(), table[i].packed);
     }
     parallel_for(packed.size(), [&](size_t i) {
-      if (ZSTD_decompress(arrays_[i].data(), arrays_[i].size(), packed[i].data(),
-                          packed[i].size()) != arrays_[i].size())
+      if (ZSTD_decompress(arrays[i].data(), arrays[i].size(), packed[i].data(), packed[i].size()) !=
+          arrays[i].size())
         refuse();
     });
   }
@@ -273,24 +210,25 @@ class SpzSource : public SplatSource {
   Recognized dialects_;
   std::optional<Placement> placement_;
   std::vector<uint32_t> leaves_;  // of Spark's tree
-  SpzHeader header_{};
-  std::array<size_t, kAttributes> widths_{};
-  std::array<HostArray<uint8_t>, kAttributes> arrays_;
-  ByteTable f_dc_ = table_of([](double byte) { return (byte / 255 - 0.5) / 0.15; });
+  Header header_{};
+  std::optional<Arrays> arrays_;
   OpacityBytes opacity_;
 };
 
 }  // namespace
+}  // namespace splatkiln::spz
+
+namespace splatkiln {
 
 std::unique_ptr<SplatSource> open_spz(const std::string& path) {
   const auto file = std::make_shared<InputFile>(path);
-  return std::make_unique<SpzSource>(file, 0, file->size(), Affine());
+  return std::make_unique<spz::SpzSource>(file, 0, file->size(), Affine());
 }
 
 std::unique_ptr<SplatSource> open_spz_within(std::shared_ptr<const InputFile> file, uint64_t offset,
                                              uint64_t bytes) {
-  return std::make_unique<SpzSource>(std::move(file), offset, bytes,
-                                     Affine::of({}, {1, 0, 0, 0}, {-1, -1, 1}));
+  return std::make_unique<spz::SpzSource>(std::move(file), offset, bytes,
+                                          Affine::of({}, {1, 0, 0, 0}, {-1, -1, 1}));
 }
 
 }  // namespace splatkiln

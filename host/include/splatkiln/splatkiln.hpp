@@ -211,6 +211,7 @@ struct WriteOptions {
   PlyColumns ply_columns = PlyColumns::kUsual;   // of a plain PLY
   VoxelOptions voxels = {};                      // of a .voxel.json
   std::optional<MeshShape> mesh = std::nullopt;  // adds a .collision.glb to that
+  int spz_version = 4;                           // or 3, for older viewers
 };
 
 struct WalkOptions {

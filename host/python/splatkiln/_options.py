@@ -19,6 +19,7 @@ from ._arguments import (
     native_control,
     number,
     vector,
+    whole,
     wrong_type,
 )
 from ._errors import ArgumentError
@@ -47,6 +48,7 @@ class WriteOptions(VoxelOptions, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
+    spz_version: Literal[3, 4]
 
 
 class PublishOptions(VoxelOptions, total=False):
@@ -110,6 +112,7 @@ _CHECKS: dict[str, _Check] = {
     "order": partial(choice, literal=Order),
     "ply_columns": partial(choice, literal=PlyColumns),
     "mesh": _optional(partial(choice, literal=MeshShape), 0),
+    "spz_version": whole,
     "min_area": number,
     "ceiling_height": _optional(number),
 }

@@ -20,8 +20,10 @@ def demo() -> splatkiln.Scene:
 def test_encode_takes_a_scene_a_path_or_arrays(format: str) -> None:
     arrays = random_arrays()
     save_ply(arrays, Path("a.ply"))
-    command("a.ply", f"c.{format}", "--order=kd", "--ply-inria", "--collision-mesh")
-    options: Any = {"order": "kd", "ply_columns": "inria", "mesh": True}
+    command(
+        "a.ply", f"c.{format}", "--order=kd", "--ply-inria", "--collision-mesh", "--spz-version=3"
+    )
+    options: Any = {"order": "kd", "ply_columns": "inria", "mesh": True, "spz_version": 3}
     expected = {path.name: path.read_bytes() for path in Path().glob("c.*")}
     for scene in arrays, "a.ply", splatkiln.load("a.ply"):
         assert splatkiln.encode(scene, format, name="c", **options) == expected
@@ -108,6 +110,7 @@ def test_inspect_and_compare_are_the_commands(demo: splatkiln.Scene) -> None:
         ("seed", "here"),
         ("mesh", "round"),
         ("auto_box", "yes"),
+        ("spz_version", 2),
         ("min_area", 4),
         ("voxel_size", 0.1),
     ],
