@@ -72,6 +72,10 @@ splatkiln_add_suite(threaded_test
   LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
 target_compile_definitions(threaded_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)
 
+splatkiln_add_suite(render_test
+  SOURCES render/draw_test.cpp render/obvious_renderer.cpp render/views_test.cpp
+  LIBRARIES splatkiln_render)
+
 splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp

@@ -1,5 +1,6 @@
 # The public API over the layers. The tests link it with the host's CUDA too.
-add_library(splatkiln_api OBJECT arguments.cpp call.cpp files.cpp scene.cpp scene_outputs.cpp voxels.cpp)
+add_library(splatkiln_api OBJECT arguments.cpp call.cpp files.cpp pictures.cpp scene.cpp
+            scene_outputs.cpp voxels.cpp)
 splatkiln_expose_folder(splatkiln_api PRIVATE)
 target_include_directories(splatkiln_api PUBLIC ../include)
 target_compile_definitions(splatkiln_api PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)

@@ -129,6 +129,7 @@ OutputOptions own_options(const v1::WriteOptions& given) {
       {.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd),
        .ply_layout = own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria)},
       own_options(given.voxels)};
+  options.picture = own_options(given.picture);
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
   check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
                "3 or 4");

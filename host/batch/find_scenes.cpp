@@ -65,7 +65,7 @@ std::vector<Listed> find_scenes(const std::vector<std::string>& sources, const O
     for (const std::string& path : expand(source)) {
       if (is_manifest(path)) {
         for (Listed& scene : read_manifest(path)) scenes.push_back(std::move(scene));
-      } else if (!out.has_made(path)) {
+      } else if (!names_picture(path) && !out.has_made(path)) {
         scenes.push_back({path});
       }
     }

@@ -157,9 +157,10 @@ std::vector<PlannedScene> plan_scenes(const std::vector<std::string>& sources,
     refuse_pair(first, scene, out.file(scene.name + (endings.empty() ? "" : endings.front())));
   }
   if (scenes.empty()) {
-    refuse_file(sources.front(),
-                "this gives no scene (files that a batch wrote to --out are ignored); name scene "
-                "files, or a manifest with a line for each");
+    refuse_file(
+        sources.front(),
+        "this gives no scene (pictures, and files that a batch wrote to --out, are ignored); "
+        "name scene files, or a manifest with a line for each");
   }
   check_outputs(scenes, out);
   return scenes;

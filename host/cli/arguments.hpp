@@ -48,6 +48,7 @@ struct Command {
 
   // Only while parsing.
   bool follows_output = false;
+  std::string picture_refusal;  // of the first option that a picture could not take
   bool ply_inria = false;
   bool ply_logit_opacity = false;
 };

@@ -44,7 +44,12 @@ std::vector<std::string> parse_formats(const Value& value) {
   if (formats.empty() || known < asked.size()) {
     value.refuse(fmt::format("a list with commas, from {}", fmt::join(batch::formats(), ", ")));
   }
-  if (formats.front() == batch::kPreviewFormat)
+  const auto can_be_previewed = [](const std::string& name) {
+    const Format* format = output_format_named(name);
+    return format != nullptr && !format->is_picture();
+  };
+  if (std::ranges::count(formats, batch::kPreviewFormat) > 0 &&
+      std::ranges::none_of(formats, can_be_previewed))
     value.refuse("also a scene or voxel.json, from which the preview is drawn");
   return formats;
 }

@@ -16,6 +16,7 @@ constexpr int kFileCode = 1;
 constexpr int kFirstLongCode = 256;
 
 bool is_value_of(const Option& option, std::string_view text) {
+  if (option.value == "[OUT.png]") return names_picture(text);
   const std::string words = fmt::format("|{}|", option.value.substr(1, option.value.size() - 2));
   if (words.find('|' + lower_case(text) + '|') != std::string::npos) return true;
   if (text.starts_with('-')) text.remove_prefix(1);

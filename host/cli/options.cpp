@@ -30,7 +30,7 @@ std::vector<OptionGroup> file_options() {
            c.job.outputs.push_back(v.text);
            c.follows_output = true;
          }}}},
-      {{.explained = kWriters | kPreview | kBench, .unlisted = kInspect | kCompare},
+      {{.explained = kWriters | kPreview | kCompare | kBench, .unlisted = kInspect},
        {{"w,overwrite", "", "replace existing files, and create missing folders",
          [](Command& c, const Value& v) { c.job.overwrite = v.is_on; }}}},
       {{.explained = kConvert | kPublish | kBench, .named = kBatch | kDemo},
@@ -150,28 +150,19 @@ std::vector<OptionGroup> run_options() {
 OptionGroup reference_options() {
   OptionGroup group{{.heading = "", .unlisted = kWriters}, {}};
   const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
-  for (const char* names : {"max-workers",      "viewer-settings", "lod-chunk-count",
-                            "lod-chunk-extent", "lod-chunk-min",   "lod-file-count",
-                            "projection",       "ortho-height",    "camera-pos",
-                            "camera-target",    "camera-up",       "camera-fov",
-                            "resolution",       "camera-near",     "background",
-                            "aa-filter-size",   "f-stop",          "focus-distance",
-                            "sensor-size",      "camera-pos-end",  "camera-target-end",
-                            "camera-up-end",    "shutter",         "samples",
-                            "quality",          "max-samples",     "camera-track",
-                            "frames",           "scratch-dir",     "gpu-backend",
-                            "p,params"})
-    group.options.push_back({names, "VALUE", "", ignore});
-  for (const char* names : {"unbundled", "compensation", "memory"})
-    group.options.push_back({names, "", "", ignore});
   for (const char* names :
-       {"d,decimate", "decimate-adaptive", "l,tag-lod", "dof-samples", "motion-samples"}) {
-    group.options.push_back({names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
-                               throw UsageError(
-                                   value.option +
-                                   " is not supported: splatkiln doesn't decimate, write streamed "
-                                   "SOG or render images; use splat-transform for that step");
-                             }});
+       {"max-workers", "viewer-settings", "lod-chunk-count", "lod-chunk-extent", "lod-chunk-min",
+        "lod-file-count", "scratch-dir", "gpu-backend", "p,params"})
+    group.options.push_back({names, "VALUE", "", ignore});
+  for (const char* names : {"unbundled", "memory"})
+    group.options.push_back({names, "", "", ignore});
+  for (const char* names : {"d,decimate", "decimate-adaptive", "l,tag-lod"}) {
+    group.options.push_back(
+        {names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
+           throw UsageError(value.option +
+                            " is not supported: splatkiln doesn't decimate or write streamed "
+                            "SOG; use splat-transform for that step");
+         }});
   }
   return group;
 }
@@ -181,8 +172,8 @@ OptionGroup reference_options() {
 const std::vector<OptionGroup>& option_groups() {
   static const std::vector<OptionGroup> all = [] {
     std::vector<OptionGroup> groups{reference_options()};
-    for (const auto part :
-         {batch_options, file_options, sog_options, action_options, collision_options, run_options})
+    for (const auto part : {batch_options, file_options, sog_options, action_options,
+                            collision_options, picture_options, run_options})
       std::ranges::move(part(), std::back_inserter(groups));
     return groups;
   }();

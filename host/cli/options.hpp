@@ -49,6 +49,7 @@ struct Option {
   std::string_view names;  // "long" or "s,long"
   // As help shows it. Empty for a switch, which also has --no-long. One in brackets is optional:
   // it is the next argument only if that looks like numbers, or is one of its words, as in [a|b].
+  // [OUT.png] is the next argument only if that names a picture.
   std::string_view value;
   std::string_view help;  // with {} for the default
   void (*take)(Command& command, const Value& value);
@@ -90,6 +91,10 @@ std::vector<OptionGroup> action_options();
 std::vector<OptionGroup> collision_options();
 std::vector<OptionGroup> sog_options();
 std::vector<OptionGroup> batch_options();
+std::vector<OptionGroup> picture_options();
+
+// For a job that draws a picture. Throws a UsageError if the options for that are wrong.
+void check_picture_options(const Command& command);
 
 // An option as it was given.
 struct Flag {

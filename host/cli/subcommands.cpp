@@ -26,6 +26,7 @@ void take_last_as_output(Job& job) {
 
 void assign_convert_files(Command& command) {
   take_last_as_output(command.job);
+  if (std::ranges::any_of(command.job.outputs, names_picture)) check_picture_options(command);
   if (!command.job.inputs.empty()) return;
   throw UsageError(
       "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply, or null for "
@@ -57,6 +58,16 @@ void assign_preview_files(Command& command) {
   require(!job.inputs.empty() || job.actions.empty(), "a scene for the actions", command);
 }
 
+void assign_compare_files(Command& command) {
+  const Job& job = command.job;
+  if (job.inputs.size() > 2 && (job.compares_pictures || names_picture(job.inputs.back().path)))
+    throw UsageError(
+        "name two scenes, and any .png right after --pictures, as in: splatkiln compare a.ply "
+        "b.ply --pictures difference.png");
+  require(job.inputs.size() == 2, "two scenes or two .voxel.json files", command);
+  if (job.compares_pictures) check_picture_options(command);
+}
+
 void assign_check_files(Command& command) {
   if (!command.checks_walk && (command.has("seed-pos") || command.job.fills.walk ||
                                command.job.least_area != kLeastWalkableArea))
@@ -68,6 +79,7 @@ void assign_demo_files(Command& command) {
   for (const InputPath& file : std::exchange(command.job.inputs, {}))
     command.job.outputs.push_back(file.path);
   require(!command.job.outputs.empty(), "an output", command);
+  if (std::ranges::any_of(command.job.outputs, names_picture)) check_picture_options(command);
 }
 
 void assign_bench_files(Command& command) {
@@ -195,11 +207,10 @@ std::vector<Subcommand> declare_subcommands() {
        "Scenes may be in any format and order: it matches their splats, and gives the error of "
        "each attribute. For voxels it counts those that are solid in both, or in only one.",
        {"compare scene.ply scene.compressed.ply",
-        "compare scene.ply -r -90,0,0 site/scene.compressed.ply --json"},
+        "compare scene.ply -r -90,0,0 site/scene.compressed.ply --json",
+        "compare scene.ply small.ply --pictures difference.png"},
        [](Job& job) { job.kind = Job::Kind::kCompare; },
-       [](Command& command) {
-         require(command.job.inputs.size() == 2, "two scenes or two .voxel.json files", command);
-       },
+       assign_compare_files,
        run_one_job},
       {kCheck,
        "check",

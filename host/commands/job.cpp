@@ -113,8 +113,13 @@ Differences compare_inputs(const Job& job, Context& context) {
     Source first = source_of(job, context);
     Source second{{std::move(first.inputs[1])}, {}, job.seed};
     first.inputs.pop_back();
-    return compare(std::move(first), std::move(second), context);
+    std::optional<ComparedPictures> pictures;
+    if (job.compares_pictures) pictures = {job.picture, job.outputs.empty() ? "" : job.outputs[0]};
+    return compare(std::move(first), std::move(second), context, pictures);
   }
+  if (job.compares_pictures)
+    throw Error(code::kBadUsage, name_of(job), "voxels cannot be drawn as splats are",
+                "leave --pictures out, or compare the scenes");
   if (!a.actions.empty() || !b.actions.empty())
     throw Error(code::kBadUsage, name_of(job), "voxels take no action",
                 "leave it out, or compare the scenes");

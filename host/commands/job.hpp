@@ -24,6 +24,7 @@ struct Job : RunOptions, OutputOptions {
 
   bool sets_voxel_size = false;
   bool prints_json = false;
+  bool compares_pictures = false;        // then an output, if there is one, shows them
   std::optional<double> ceiling_height;  // the true one, for inspect
   std::string shown_voxels;              // for preview; empty for none
 };

@@ -22,6 +22,7 @@ enum class Stage {
   kWalk,
   kMesh,
   kPreview,
+  kRender,
   kCompare,
   kWrite
 };
@@ -29,7 +30,7 @@ enum class Stage {
 // These are also keys of the report.
 inline constexpr auto kStageNames = std::to_array<std::string_view>(
     {"read", "device_start", "edit", "palette", "sort", "pack", "rasterize", "cleanup", "octree",
-     "fill", "carve", "walk", "mesh", "preview", "compare", "write"});
+     "fill", "carve", "walk", "mesh", "preview", "render", "compare", "write"});
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

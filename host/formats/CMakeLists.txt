@@ -4,6 +4,7 @@ splatkiln_add_layer(splatkiln_formats
   csv/csv_header.cpp csv/csv_names.cpp csv/csv_rows.cpp csv/csv_source.cpp csv/csv_writer.cpp
   gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_splat_writer.cpp gltf/glb_writer.cpp
   gltf/primitive.cpp gltf/scene_graph.cpp
+  picture/picture_writer.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp
   ply/ply_writer.cpp
@@ -15,8 +16,9 @@ splatkiln_add_layer(splatkiln_formats
   spz/gzip_writer.cpp spz/spz_arrays.cpp spz/spz_losses.cpp spz/spz_quantize.cpp spz/spz_source.cpp
   spz/spz_writer.cpp spz/unzipped.cpp
   voxel/voxel_reader.cpp voxel/voxel_writer.cpp)
-target_link_libraries(splatkiln_formats PUBLIC splatkiln_analysis splatkiln_edit splatkiln_io
-                      PRIVATE splatkiln_cpu PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(splatkiln_formats
+  PUBLIC splatkiln_analysis splatkiln_edit splatkiln_io splatkiln_render
+  PRIVATE splatkiln_cpu PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
 target_compile_definitions(splatkiln_formats PRIVATE LIBZIP_SONAME="${libzip_soname}")
 # An object of its own, which a test replaces.

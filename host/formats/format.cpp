@@ -49,6 +49,11 @@ const Format* format_of(std::string_view path) {
   return nullptr;
 }
 
+bool names_picture(std::string_view path) {
+  const Format* format = format_of(path);
+  return format != nullptr && format->is_picture();
+}
+
 const Format& output_format_of(const std::string& path) {
   const std::string lower = lower_case(path);
   if (lower.ends_with(kMeshSuffix)) {
@@ -59,7 +64,7 @@ const Format& output_format_of(const std::string& path) {
   const Format* format = format_of(path);
   if (format != nullptr && format->is_output()) return *format;
   std::string_view kind = format != nullptr ? format->suffix : "";
-  for (const char* suffix : {".html", ".webp"}) kind = lower.ends_with(suffix) ? suffix : kind;
+  if (lower.ends_with(".html")) kind = ".html";
   throw Error(code::kUnsupportedFormat, path,
               kind.empty() ? "splatkiln doesn't write this kind of file"
                            : fmt::format("splatkiln doesn't write {} files", kind),
@@ -78,7 +83,9 @@ std::unique_ptr<SplatSource> open_scene(const std::string& path, int level) {
     if (lower.ends_with(suffix)) throw Error(code::kUnsupportedFormat, path, why);
   }
   const Format* format = format_of(path);
-  if (format == nullptr) format = format_of(lower.ends_with(".json") ? "meta.json" : ".ply");
+  // The PLY reader says so if the file is a picture.
+  if (format == nullptr || format->is_picture())
+    format = format_of(lower.ends_with(".json") ? "meta.json" : ".ply");
   return format->open(path, level);
 }
 

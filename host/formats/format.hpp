@@ -9,6 +9,7 @@
 #include "core/scene.hpp"
 #include "formats/sog/sog_options.hpp"
 #include "io/outputs.hpp"
+#include "render/picture_options.hpp"
 
 namespace splatkiln {
 
@@ -25,6 +26,7 @@ struct EncodeOptions {
   PlyLayout ply_layout = PlyLayout::kUsual;
   SogOptions sog = {};
   int spz_version = 4;  // or 3
+  render::PictureOptions picture = {};
 };
 
 struct WriteTask {
@@ -40,6 +42,7 @@ struct WriteTask {
   // Runs work on the job's back end, and again on the CPU if a GPU fails. The scene's splats may
   // then move to the host, so the work asks for their view anew.
   std::function<void(const std::function<void(Backend&)>&)> on_device;
+  const cpu::Kernels& kernels;
 };
 
 // What the report says of a file, besides its size.
@@ -83,6 +86,7 @@ struct Format {
   OutputGroup::Role role = OutputGroup::Role::kWhole;  // kHeader if the writer adds parts
 
   [[nodiscard]] bool is_output() const { return write != nullptr || needs == Needs::kVoxels; }
+  [[nodiscard]] bool is_picture() const { return suffix == ".png" || suffix == ".webp"; }
   // As --formats and the library's encode take it.
   [[nodiscard]] std::string_view name() const { return suffix.substr(suffix[0] == '.' ? 1 : 0); }
   // What follows a scene's name to make a file name.
@@ -97,6 +101,7 @@ std::vector<std::string_view> output_formats();
 // These two give null if there is none.
 const Format* output_format_named(std::string_view name);
 const Format* format_of(std::string_view path);
+bool names_picture(std::string_view path);
 
 // Throws an Error that says what to do instead, unless such a file can be written.
 const Format& output_format_of(const std::string& path);

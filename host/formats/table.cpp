@@ -9,7 +9,7 @@ OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, 
     open_glb, open_csv;
 Format::Open open_streamed_sog;
 Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder,
-    write_spz, write_splat_glb, write_csv;
+    write_spz, write_splat_glb, write_csv, write_png_view, write_webp_view;
 
 namespace {
 
@@ -38,6 +38,8 @@ constexpr auto kFormats = std::to_array<Format>({
     {".glb", one_level<open_glb>, write_splat_glb, kWorldFrame,
      "binary glTF, with KHR_gaussian_splatting"},
     {".csv", one_level<open_csv>, write_csv, kAllColumns, "a table, with a line for each splat"},
+    {".png", nullptr, write_png_view, kAllColumns, "a picture of the scene"},
+    {".webp", nullptr, write_webp_view, kAllColumns, "the same, as lossless WebP"},
 });
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "operations/compare.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/pairing.hpp"
 #include "analysis/voxel_overlap.hpp"
@@ -38,6 +38,28 @@ struct Comparison {
                               found.only_in[0], found.only_in[1]);
   }
 
+  void add_views(ComparedViews views) {
+    const render::Camera& first = views.cameras[0];
+    Json& pictures = json["pictures"] = {{"psnr", views.psnr},
+                                         {"width", first.width},
+                                         {"height", first.height},
+                                         {"views", Json::array()}};
+    found.text += fmt::format("\n{:<6}{:>10}  {}\n", "view", "PSNR", "camera and target");
+    for (size_t i = 0; i < views.cameras.size(); ++i) {
+      const render::Camera& camera = views.cameras[i];
+      pictures["views"].push_back({{"psnr", views.psnr_of_view[i]},
+                                   {"camera_pos", camera.position},
+                                   {"camera_target", camera.target},
+                                   {"camera_near", camera.near}});
+      found.text += fmt::format("{:<6}{:>7.2f} dB  {:.4g}  {:.4g}\n", i + 1, views.psnr_of_view[i],
+                                fmt::join(camera.position, ","), fmt::join(camera.target, ","));
+    }
+    found.text +=
+        fmt::format("PSNR: {:.2f} dB over {} {} of {} x {}\n", views.psnr, views.cameras.size(),
+                    views.cameras.size() == 1 ? "view" : "views", first.width, first.height);
+    found.views = std::move(views);
+  }
+
   Differences finished() {
     found.json = text_of(json, 2);
     return found;
@@ -55,7 +77,11 @@ WorkingScene side_of(Source source, Context& context) try {
 
 }  // namespace
 
-Differences compare(Source a, Source b, Context& context) {
+Differences compare(Source a, Source b, Context& context,
+                    const std::optional<ComparedPictures>& pictures) {
+  Sink* sheet = pictures && !pictures->sheet_name.empty()
+                    ? &context.outputs.add(pictures->sheet_name)
+                    : nullptr;
   context.start_device(a.added_to(b.added_to({})));
   std::array<WorkingScene, 2> sides{side_of(std::move(a), context), side_of(std::move(b), context)};
   const std::array<uint64_t, 2> counts{sides[0].scene().splats.size(),
@@ -64,7 +90,9 @@ Differences compare(Source a, Source b, Context& context) {
   const ProgressShare stage(context);
   const std::vector<SplatPair> pairs =
       pair_splats(sides[0].scene().splats.span(), sides[1].scene().splats.span(), stage.part(0.9));
-  if (2 * pairs.size() < std::min(counts[0], counts[1])) {
+  // Decimation leaves few splats as they were, and pictures are the way to judge it.
+  const bool expects_partners = !pictures || counts[0] == counts[1];
+  if (expects_partners && 2 * pairs.size() < std::min(counts[0], counts[1])) {
     context.warn({code::kScenesDiffer, sides[0].name + ", " + sides[1].name,
                   "most splats have no partner in the other scene",
                   phrase("if one was made from the other with {} or {}, give the original the same",
@@ -95,6 +123,9 @@ Differences compare(Source a, Source b, Context& context) {
                       error->rms, error->p99, error->max, kUnits[attribute]);
     }
   }
+  if (pictures)
+    comparison.add_views(compare_views(sides[0], sides[1], pictures->options, sheet, context));
+  if (sheet != nullptr) context.commit();
   return comparison.finished();
 }
 

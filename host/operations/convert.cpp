@@ -67,7 +67,7 @@ void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
     Scene& written = is_in_world_frame(file.format) ? working.world_scene() : scene;
     context.report.written[file.sink->name()] =
         file.format->write({written, &file == &scenes_.back(), options, measures_errors, *file.sink,
-                            context.outputs, context, context.warn, on_device});
+                            context.outputs, context, context.warn, on_device, context.kernels});
   }
   scene.free_float_columns();
   scene.positions = {};

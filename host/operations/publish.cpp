@@ -75,7 +75,8 @@ std::string settings_for(const WalkCheck& check, const Walker& walker) {
 }  // namespace
 
 bool is_folder_name(const std::string& name) {
-  return !name.empty() && format_of(name) == nullptr && !lower_case(name).ends_with(".json");
+  return !name.empty() && (format_of(name) == nullptr || names_picture(name)) &&
+         !lower_case(name).ends_with(".json");
 }
 
 void set_publish_defaults(CollisionOptions& options) {

@@ -1,14 +1,11 @@
 #include "preview/canvas.hpp"
 
-#include <png.h>
-
 #define STB_TRUETYPE_IMPLEMENTATION
 #include <stb_truetype.h>
 
 #include <cmath>
 #include <codecvt>
 #include <locale>
-#include <new>
 
 // Embedded in the program, so that a machine without fonts draws the same picture.
 asm(".pushsection .rodata\nsplatkiln_font: .incbin \"" FONT_FILE "\"\n.popsection");
@@ -17,12 +14,12 @@ extern "C" __attribute__((visibility("hidden"))) const unsigned char splatkiln_f
 namespace splatkiln::preview {
 
 Canvas::Canvas(int width, int height)
-    : width_(width), height_(height), pixels_(size_t{1} * width * height, {255, 255, 255}) {}
+    : image_{width, height, 3, std::vector<uint8_t>(size_t{3} * width * height, 255)} {}
 
 void Canvas::blend(int x, int y, const Paint& paint) {
-  if (x < 0 || y < 0 || x >= width_ || y >= height_) return;
+  if (x < 0 || y < 0 || x >= image_.width || y >= image_.height) return;
   const auto share = static_cast<uint32_t>(256 * paint.opacity);
-  std::array<uint8_t, 3>& pixel = pixels_[size_t{1} * y * width_ + x];
+  uint8_t* pixel = &image_.bytes[3 * (size_t{1} * y * image_.width + x)];
   for (int channel = 0; channel < 3; ++channel) {
     const uint32_t value = paint.rgb >> (16 - 8 * channel) & 255;
     pixel[channel] = static_cast<uint8_t>((value * share + pixel[channel] * (256 - share)) >> 8);
@@ -35,16 +32,27 @@ void Canvas::fill(int left, int top, int width, int height, const Paint& paint) 
   }
 }
 
+void Canvas::paste(int left, int top, const render::Image& image) {
+  const uint8_t* pixel = image.bytes.data();
+  for (int y = 0; y < image.height; ++y) {
+    for (int x = 0; x < image.width; ++x, pixel += image.channels) {
+      blend(left + x, top + y,
+            {uint32_t{pixel[0]} << 16 | uint32_t{pixel[1]} << 8 | pixel[2],
+             image.channels == 4 ? pixel[3] / 255.0 : 1});
+    }
+  }
+}
+
 void Canvas::stroke(const Point& from, const Point& to, double radius, const Paint& paint) {
   const Point way{to.x - from.x, to.y - from.y};
   const double squared_length = std::max(way.x * way.x + way.y * way.y, 1e-9);
   const auto pixel = [](double place, int side) {
     return static_cast<int>(clamped<double>(place, 0, side));
   };
-  for (int y = pixel(std::min(from.y, to.y) - radius - 1, height_);
-       y < pixel(std::max(from.y, to.y) + radius + 2, height_); ++y) {
-    for (int x = pixel(std::min(from.x, to.x) - radius - 1, width_);
-         x < pixel(std::max(from.x, to.x) + radius + 2, width_); ++x) {
+  for (int y = pixel(std::min(from.y, to.y) - radius - 1, image_.height);
+       y < pixel(std::max(from.y, to.y) + radius + 2, image_.height); ++y) {
+    for (int x = pixel(std::min(from.x, to.x) - radius - 1, image_.width);
+         x < pixel(std::max(from.x, to.x) + radius + 2, image_.width); ++x) {
       const Point own{x + 0.5 - from.x, y + 0.5 - from.y};
       const double along = clamped((own.x * way.x + own.y * way.y) / squared_length, 0.0, 1.0);
       const Point aside{own.x - along * way.x, own.y - along * way.y};
@@ -84,21 +92,6 @@ void Canvas::write(std::string_view text, const Point& at, double size, const Pa
     stbtt_FreeBitmap(cover, nullptr);
     pen += advance(letter);
   }
-}
-
-std::string Canvas::png() const {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width_;
-  image.height = height_;
-  image.format = PNG_FORMAT_RGB;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels_.data(), 0, nullptr) == 0)
-    throw std::bad_alloc();
-  bytes.resize(size);
-  return bytes;
 }
 
 }  // namespace splatkiln::preview

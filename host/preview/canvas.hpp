@@ -2,9 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "core/portable.hpp"
+#include "render/image.hpp"
 
 namespace splatkiln::preview {
 
@@ -25,18 +24,17 @@ class Canvas {
 
   void blend(int x, int y, const Paint& paint);
   void fill(int left, int top, int width, int height, const Paint& paint);
+  void paste(int left, int top, const render::Image& image);
   // With round ends, so it also draws dots and capsules.
   void stroke(const Point& from, const Point& to, double radius, const Paint& paint);
   // On the baseline at `at`. An `anchor` of 0 starts there, 0.5 is centred and 1 ends there.
   void write(std::string_view text, const Point& at, double size, const Paint& paint,
              double anchor = 0);
 
-  [[nodiscard]] std::string png() const;
+  [[nodiscard]] std::string png() const { return render::png_of(image_); }
 
  private:
-  int width_;
-  int height_;
-  std::vector<std::array<uint8_t, 3>> pixels_;
+  render::Image image_;
 };
 
 }  // namespace splatkiln::preview

@@ -206,6 +206,22 @@ void bind_results(nb::class_<Scene>& scene) {
                                    found.up, found.rotation, found.floor, found.ceiling,
                                    text_of(found.text), found.json);
            })
+      .def("render",
+           [](const Scene& self, const nb::dict& given, const Control& control) {
+             const PictureOptions options = picture_options(given);
+             const Picture picture = without_gil([&] { return self.render(options, control); });
+             return nb::make_tuple(picture.height, picture.width,
+                                   nb::bytes(picture.pixels.data(), picture.pixels.size()));
+           })
+      .def(
+          "compare_pictures",
+          [](const Scene& self, const Scene& other, const nb::dict& given, const Control& control) {
+            const PictureOptions options = picture_options(given);
+            const PictureDifferences found =
+                without_gil([&] { return self.compare_pictures(other, options, control); });
+            return nb::make_tuple(found.psnr, found.psnr_of_view, copy_of(found.png),
+                                  text_of(found.text), found.json);
+          })
       .def("compare", compare<Scene>);
 }
 

@@ -61,10 +61,27 @@ Options file_options(const nb::dict& given) {
   return options;
 }
 
+inline PictureOptions picture_options(const nb::dict& given) {
+  PictureOptions options;
+  take(given, "camera_pos", options.camera_pos);
+  take(given, "camera_target", options.camera_target);
+  take(given, "camera_up", options.camera_up);
+  take(given, "camera_fov", options.camera_fov);
+  take(given, "camera_near", options.camera_near);
+  take(given, "projection", options.projection);
+  take(given, "ortho_height", options.ortho_height);
+  take(given, "resolution", options.resolution);
+  take(given, "background", options.background);
+  take(given, "aa_filter_size", options.aa_filter_size);
+  take(given, "compensation", options.compensation);
+  return options;
+}
+
 inline WriteOptions write_options(const nb::dict& given) {
   auto options = file_options<WriteOptions>(given);
   take(given, "ply_columns", options.ply_columns);
   take(given, "spz_version", options.spz_version);
+  options.picture = picture_options(given);
   return options;
 }
 

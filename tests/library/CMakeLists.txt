@@ -14,7 +14,8 @@ else()
 endif()
 splatkiln_add_suite(library_test
   SOURCES same_as_command_test.cpp subcommands_test.cpp ../end_to_end/program.cpp ${with_gpu_copy}
-  LIBRARIES splatkiln_api splatkiln_operations ${runnable_cuda})
+          ../render/pictures_test.cpp
+  LIBRARIES splatkiln_api splatkiln_operations PNG::PNG PkgConfig::codecs ${runnable_cuda})
 target_compile_definitions(library_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY
                            BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 set_target_properties(library_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -205,6 +205,37 @@ struct VoxelOptions {
 enum class MeshShape { kSmooth, kFaces };
 enum class PlyColumns { kUsual, kLogitOpacity, kInria };  // as --ply-logit-opacity and --ply-inria
 
+enum class Projection { kPinhole, kEquirect, kOrtho };
+
+// The command's options of the same names. docs/pictures.md gives the values of empty ones.
+struct PictureOptions {
+  // With neither of these two, the camera frames the scene.
+  std::optional<Vector> camera_pos = std::nullopt;
+  std::optional<Vector> camera_target = std::nullopt;
+  Vector camera_up = {0, 1, 0};
+  std::optional<double> camera_fov = std::nullopt;  // in degrees, from top to bottom
+  std::optional<double> camera_near = std::nullopt;
+  Projection projection = Projection::kPinhole;
+  std::optional<double> ortho_height = std::nullopt;            // half of the height that is shown
+  std::optional<std::array<int, 2>> resolution = std::nullopt;  // width and height
+  std::array<double, 4> background = {0, 0, 0, 1};              // red, green, blue and alpha
+  double aa_filter_size = 0.1;
+  bool compensation = true;
+};
+
+struct Picture {
+  int width, height;
+  int channels;                 // red, green and blue; and alpha, if the background is not opaque
+  std::vector<uint8_t> pixels;  // row by row, from the top
+};
+
+struct PictureDifferences {
+  double psnr;  // in decibels, over all views; 100 for equal pictures
+  std::vector<double> psnr_of_view;
+  Bytes png;               // shows both scenes and their difference
+  std::string text, json;  // all that splatkiln compare --pictures prints
+};
+
 // Each format takes those that it knows.
 struct WriteOptions {
   Order order = Order::kMorton;                  // of a compressed PLY
@@ -212,6 +243,7 @@ struct WriteOptions {
   VoxelOptions voxels = {};                      // of a .voxel.json
   std::optional<MeshShape> mesh = std::nullopt;  // adds a .collision.glb to that
   int spz_version = 4;                           // or 3, for older viewers
+  PictureOptions picture = {};                   // of a .png or .webp
 };
 
 struct WalkOptions {
@@ -323,6 +355,9 @@ class Scene {
                                const Control& control = {}) const;
   [[nodiscard]] Voxels voxelize(const VoxelOptions& options = {},
                                 const Control& control = {}) const;
+  // The pixels that write() would put in a .png.
+  [[nodiscard]] Picture render(const PictureOptions& options = {},
+                               const Control& control = {}) const;
   // The files that write() would make of `name` in this format, the named one first.
   [[nodiscard]] std::vector<EncodedFile> encode(const std::string& format,
                                                 const WriteOptions& options = {},
@@ -336,6 +371,9 @@ class Scene {
   [[nodiscard]] Inspection inspect(const InspectOptions& options = {},
                                    const Control& control = {}) const;
   [[nodiscard]] Differences compare(const Scene& other, const Control& control = {}) const;
+  [[nodiscard]] PictureDifferences compare_pictures(const Scene& other,
+                                                    const PictureOptions& options = {},
+                                                    const Control& control = {}) const;
   Published publish(const std::filesystem::path& folder, const PublishOptions& options = {},
                     const Control& control = {}) const;
 

@@ -12,6 +12,7 @@ from ._arguments import (
     Order,
     Outside,
     PlyColumns,
+    Projection,
     RenderMode,
     VoxelModel,
 )
@@ -29,6 +30,7 @@ from ._errors import (
 )
 from ._findings import Differences, Inspection, Published, WalkCheck
 from ._jobs import compress, voxelize
+from ._pictures import PictureDifferences, compare_pictures, render
 from ._scene import Arrays, Scene, load, merge
 from ._tensors import Tensor
 from ._voxels import Contact, Hits, Voxels, load_voxels
@@ -54,7 +56,9 @@ __all__ = [
     "Order",
     "OutputError",
     "Outside",
+    "PictureDifferences",
     "PlyColumns",
+    "Projection",
     "Published",
     "RenderMode",
     "Scene",
@@ -63,6 +67,7 @@ __all__ = [
     "Voxels",
     "WalkCheck",
     "compare",
+    "compare_pictures",
     "compress",
     "count_splats",
     "encode",
@@ -72,5 +77,6 @@ __all__ = [
     "merge",
     "output_formats",
     "publish",
+    "render",
     "voxelize",
 ]

@@ -24,6 +24,7 @@ RenderMode: TypeAlias = Literal["default", "mip", "2dgs"]
 Comparison: TypeAlias = Literal["lt", "lte", "gt", "gte", "eq", "neq"]
 MeshShape: TypeAlias = Literal["smooth", "faces"]
 PlyColumns: TypeAlias = Literal["usual", "logit_opacity", "inria"]
+Projection: TypeAlias = Literal["pinhole", "equirect", "ortho"]
 Outside: TypeAlias = Literal["empty", "solid"]
 
 Path: TypeAlias = str | os.PathLike[str]

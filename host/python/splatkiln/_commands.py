@@ -56,8 +56,8 @@ def encode(
 ) -> dict[str, bytes]:
     """Returns the files of one of the `output_formats()` by their names, the main one first.
 
-    It takes the options of `voxelize`, and `order`, `ply_columns`, `spz_version` and `mesh`. A
-    format uses those that it knows.
+    It takes the options of `voxelize` and `render`; `order`, `ply_columns`, `spz_version` and
+    `mesh`; and those of a SOG, such as `sog_version`. A format uses those that it knows.
     """
     for argument, value in ("format", format), ("name", name):
         if not isinstance(value, str):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Literal, cast
+from typing import Literal, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
@@ -12,6 +12,7 @@ from ._arguments import (
     MeshShape,
     Order,
     PlyColumns,
+    Projection,
     VoxelModel,
     choice,
     corners,
@@ -44,7 +45,27 @@ class VoxelOptions(Steps, total=False):
     auto_box: bool  # without a box, only the part where splats are dense
 
 
-class WriteOptions(VoxelOptions, total=False):
+class _Camera(TypedDict, total=False):
+    """With neither a position nor a target, the camera frames the scene."""
+
+    camera_pos: ArrayLike | None
+    camera_target: ArrayLike | None
+    camera_up: ArrayLike
+    camera_fov: float | None  # in degrees, from top to bottom
+    camera_near: float | None
+    projection: Projection
+    ortho_height: float | None  # half of the height that is shown
+    resolution: tuple[int, int] | None  # width, height
+    background: ArrayLike  # red, green, blue and perhaps alpha, from 0 to 1
+    aa_filter_size: float
+    compensation: bool
+
+
+class PictureOptions(Control, _Camera, total=False):
+    pass
+
+
+class WriteOptions(VoxelOptions, _Camera, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
@@ -81,6 +102,18 @@ def _sizes(name: str, value: object) -> list[float]:
     return list(map(float, array))
 
 
+def _resolution(name: str, value: object) -> list[int]:
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise ArgumentError(f"{name}: it cannot be {value!r}; give (width, height)")
+    return [whole(name, side, 1) for side in value]
+
+
+def _colour(name: str, value: object) -> list[float]:
+    if (array := doubles(name, value)).shape not in ((3,), (4,)):
+        raise ArgumentError(f"{name}: it cannot be {value!r}; give (r, g, b) or (r, g, b, a)")
+    return [*map(float, array), 1.0][:4]
+
+
 def _switch(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise wrong_type(name, value, "True or False")
@@ -113,6 +146,17 @@ _CHECKS: dict[str, _Check] = {
     "ply_columns": partial(choice, literal=PlyColumns),
     "mesh": _optional(partial(choice, literal=MeshShape), 0),
     "spz_version": whole,
+    "camera_pos": _optional(vector),
+    "camera_target": _optional(vector),
+    "camera_up": vector,
+    "camera_fov": _optional(number),
+    "camera_near": _optional(number),
+    "projection": partial(choice, literal=Projection),
+    "ortho_height": _optional(number),
+    "resolution": _optional(_resolution),
+    "background": _colour,
+    "aa_filter_size": number,
+    "compensation": _switch,
     "min_area": number,
     "ceiling_height": _optional(number),
 }
