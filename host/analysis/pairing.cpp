@@ -36,21 +36,32 @@ constexpr double kFar = std::numeric_limits<double>::infinity();
 
 // Each feature is divided by its tolerance, so splats may pair if their distance is below 1.
 Features features_of(const Splat& splat, double reach, double looks) {
-  const double w = splat.rotation[0];
-  const double x = splat.rotation[1];
-  const double y = splat.rotation[2];
-  const double z = splat.rotation[3];
-  const double s = 2 / (w * w + x * x + y * y + z * z) * (looks / kAlikeAxis);
-  // Two of the splat's axes, up to constants. Unlike a quaternion, they have no sign ambiguity.
-  std::array<double, 16> values{s * (y * y + z * z),
-                                s * (x * y + w * z),
-                                s * (x * z - w * y),
-                                s * (x * y - w * z),
-                                s * (x * x + z * z),
-                                s * (y * z + w * x),
-                                linear_opacity(splat) * (looks / kAlikeOpacity)};
+  const auto [w, x, y, z] = std::array<double, 4>{splat.rotation[0], splat.rotation[1],
+                                                  splat.rotation[2], splat.rotation[3]};
+  const double s = 2 / (w * w + x * x + y * y + z * z);
+  const std::array<Double3, 3> axes{
+      {{1 - s * (y * y + z * z), s * (x * y + w * z), s * (x * z - w * y)},
+       {s * (x * y - w * z), 1 - s * (x * x + z * z), s * (y * z + w * x)},
+       {s * (x * z + w * y), s * (y * z - w * x), 1 - s * (x * x + y * y)}}};
+  Float3 log_scales{};
+  std::ranges::transform(splat.log_scale, log_scales.begin(), visible_log_scale);
+  const float longest = std::ranges::max(log_scales);
+  // The ellipsoid as a symmetric matrix, with a longest axis of 1. Unlike a quaternion, it doesn't
+  // depend on how the axes are named, and a SOG renames them.
+  std::array<double, 16> values{};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const double length = std::exp(log_scales[axis] - longest) * (looks / kAlikeAxis);
+    for (size_t i = 0; i < 3; ++i) {
+      values[i] += length * axes[axis][i] * axes[axis][i];
+      values[3 + i] += length * axes[axis][i] * axes[axis][(i + 1) % 3];
+    }
+  }
+  values[6] = linear_opacity(splat) * (looks / kAlikeOpacity);
+  // A SOG may also have thickened the shortest axis.
+  std::ranges::sort(log_scales);
+  log_scales[0] = std::max(log_scales[0], log_scales[1] - 1);
   for (size_t i = 0; i < 3; ++i) {
-    values[7 + i] = visible_log_scale(splat.log_scale[i]) * (looks / kAlikeLogScale);
+    values[7 + i] = log_scales[i] * (looks / kAlikeLogScale);
     values[10 + i] = splat.f_dc[i] * (looks * (kShC0 / kAlikeColour));
     values[13 + i] = splat.position[i] * (1 / reach);
   }

@@ -124,12 +124,37 @@ CollisionOptions own_options(const v1::VoxelOptions& given) {
   return options;
 }
 
+SogOptions own_options(const v1::SogOptions& given) {
+  const auto within = [](const char* name, int value, int least, int most) {
+    check_number(name, value, value >= least && value <= most,
+                 fmt::format("a number from {} to {}", least, most).c_str());
+    return value;
+  };
+  SogOptions options;
+  options.version = within("sog_version", given.sog_version, 2, 3);
+  check_number("sh_color_error", given.sh_color_error,
+               given.sh_color_error >= SogOptions::kLeastColourError, "colour levels from 0.01");
+  options.sh_colour_error = given.sh_color_error;
+  if (given.sh_palette_size) {
+    options.sh_palette_size = within("sh_palette_size", *given.sh_palette_size, 1,
+                                     static_cast<int>(options.most_palette_entries()));
+  }
+  options.sh_iterations =
+      within("sh_iterations", given.sh_iterations, 0, SogOptions::kMostIterations);
+  if (given.webp_effort)
+    options.webp_effort = within("webp_effort", *given.webp_effort, 0, SogOptions::kMostWebpEffort);
+  options.extras = given.sog_extras;
+  options.blind = given.sog_blind;
+  return options;
+}
+
 OutputOptions own_options(const v1::WriteOptions& given) {
   OutputOptions options{
       {.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd),
        .ply_layout = own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria)},
       own_options(given.voxels)};
   options.picture = own_options(given.picture);
+  options.sog = own_options(given.sog);
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
   check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
                "3 or 4");

@@ -17,6 +17,7 @@ using Clock = std::chrono::steady_clock;
 // Whole jobs and lone stages write the same files, under names of their own.
 constexpr std::array<const char*, 3> kStems{"stages", "apart", "both"};
 constexpr std::array<const char*, 3> kSuffixes{".compressed.ply", ".voxel.json", ".voxel.bin"};
+constexpr const char* kSogName = "both.sog";
 
 struct Lap {
   double seconds = 0;
@@ -122,16 +123,42 @@ std::vector<Row> run_stages(const Job& job, Stopwatch& watch) {
           stage_row(Stage::kWrite, report.outputs.front().bytes + voxel_bytes)};
 }
 
-Row run_whole(const std::string& name, const Job& job, Stopwatch& watch) {
-  watch.start(name);
-  const Report report = run_job(job, watch);
-  watch.stop();
+Row job_row(const std::string& name, const Report& report) {
   Row row;
   row.name = name;
   row.is_job = true;
   row.bytes = report.inputs.front().bytes;
   for (const Report::Output& output : report.outputs) row.bytes += output.bytes;
   return row;
+}
+
+Row run_whole(const std::string& name, const Job& job, Stopwatch& watch) {
+  watch.start(name);
+  const Report report = run_job(job, watch);
+  watch.stop();
+  return job_row(name, report);
+}
+
+// The palette takes far longer than all other rows, so it is timed within its one whole job.
+std::vector<Row> run_sog(Job job, const fs::path& folder, Stopwatch& watch) {
+  job.outputs = {folder / kSogName};
+  job.order = std::nullopt;
+  Stopwatch stages;
+  stages.splits_stages = true;
+  watch.start("sog");
+  const Report report = run_job(job, stages);
+  watch.stop();
+  Lap& whole = watch.laps.at("sog");
+  for (const auto& [name, lap] : stages.laps) {
+    whole.peak_memory_bytes = std::max(whole.peak_memory_bytes, lap.peak_memory_bytes);
+    if (lap.gpu) whole.gpu = whole.gpu.value_or(GpuUse{}) + *lap.gpu;
+  }
+  std::vector<Row> rows{job_row("sog", report)};
+  if (report.sh_degree == 0) return rows;
+  rows.push_back(stage_row(Stage::kPalette,
+                           report.splats_kept * sh_per_splat(report.sh_degree) * sizeof(float)));
+  watch.laps[rows.back().name] = stages.laps.at(rows.back().name);
+  return rows;
 }
 
 std::vector<Row> run_once(const Job& job, const fs::path& folder, Stopwatch& watch) {
@@ -144,6 +171,8 @@ std::vector<Row> run_once(const Job& job, const fs::path& folder, Stopwatch& wat
       run_whole("both", writing(job, folder / kStems[2], outputs), watch)};
   std::vector<Row> rows = run_stages(writing(job, folder / kStems[0], outputs), watch);
   rows.insert(rows.end(), jobs.begin(), jobs.end());
+  std::ranges::move(run_sog(job, folder, watch), std::back_inserter(rows));
+  std::ranges::stable_sort(rows, {}, &Row::is_job);
   return rows;
 }
 
@@ -164,7 +193,7 @@ std::vector<Row> measure(const Job& job, int repeats, const fs::path& folder) {
 }
 
 std::vector<std::string> measured_files() {
-  std::vector<std::string> names;
+  std::vector<std::string> names{kSogName};
   for (const char* stem : kStems) {
     for (const char* suffix : kSuffixes) names.push_back(std::string(stem) + suffix);
   }

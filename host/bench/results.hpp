@@ -30,7 +30,7 @@ struct Measurement {
   int threads = 0;
   std::vector<Row> rows;
 
-  // Each measurement has the same rows.
+  // Each measurement has the same rows, but only one with harmonics has the palette's.
   [[nodiscard]] const Row& row(std::string_view name) const;
   [[nodiscard]] double splats_per_second(const Row& row) const {
     return static_cast<double>(splats) / row.median_seconds;

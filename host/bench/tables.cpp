@@ -58,13 +58,19 @@ std::string sweep_table(std::string_view title, const std::vector<Measurement>& 
                         const Cell& cell) {
   if (sweep.empty()) return "";
   std::string text = fmt::format("\n{}\n{:<8}{:>11}{:>8}", title, "device", "splats", "threads");
-  for (const Row& row : sweep.front().rows) text += fmt::format("{:>10}", row.name);
+  const std::vector<Row>& columns = std::ranges::max_element(sweep, {}, [](const Measurement& one) {
+                                      return one.rows.size();
+                                    })->rows;
+  for (const Row& row : columns) text += fmt::format("{:>10}", row.name);
   text += "  scene\n";
   for (const Measurement& measurement : sweep) {
     text += fmt::format("{:<8}{:>11}{:>8}", measurement.device, measurement.splats,
                         measurement.threads);
-    for (const Row& row : measurement.rows)
-      text += fmt::format("{:>10.2f}", cell(measurement, row));
+    for (const Row& column : columns) {
+      const auto row = std::ranges::find(measurement.rows, column.name, &Row::name);
+      text += row == measurement.rows.end() ? fmt::format("{:>10}", "-")
+                                            : fmt::format("{:>10.2f}", cell(measurement, *row));
+    }
     text += fmt::format("  {}\n", on_one_line(measurement.scene));
   }
   return text;

@@ -39,6 +39,14 @@ bool Command::has(std::string_view option) const {
                              [&](const Flag& flag) { return flag.option->name() == option; });
 }
 
+void check_options_for(const Format* format, const Command& command) {
+  if (format == nullptr) return;
+  for (const auto& [is_for, refusal] : command.refusals) {
+    if (is_for(*format)) throw UsageError(refusal);
+  }
+  if (format->is_picture()) render::check_options(command.job.picture);
+}
+
 Command parse_arguments(std::vector<std::string> arguments) {
   if (!arguments.empty() && arguments[0] == "help" &&
       (arguments.size() == 1 ||

@@ -48,10 +48,25 @@ struct Command {
 
   // Only while parsing.
   bool follows_output = false;
-  std::string picture_refusal;  // of the first option that a picture could not take
+  // Each becomes an error once an output of such a format is named.
+  std::vector<std::pair<bool (*)(const Format&), std::string>> refusals;
   bool ply_inria = false;
   bool ply_logit_opacity = false;
 };
+
+// Takes an option of some formats. A job that writes none of them ignores it, whatever its value,
+// so a refusal waits until the outputs are known.
+template <bool (*kIsFor)(const Format&), void (*kTake)(Job&, const Value&)>
+void take_for_format(Command& command, const Value& value) {
+  try {
+    kTake(command.job, value);
+  } catch (const UsageError& error) {
+    command.refusals.emplace_back(kIsFor, error.what());
+  }
+}
+
+// Throws a UsageError if the options are wrong for such an output. Null stands for none.
+void check_options_for(const Format* format, const Command& command);
 
 // `arguments` excludes the program's name. Throws a UsageError for a wrong command line.
 Command parse_arguments(std::vector<std::string> arguments);

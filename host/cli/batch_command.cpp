@@ -70,12 +70,8 @@ batch::Settings settings_for(const Command& command, const Words& own_words) {
   };
   Command scene = command_of("");
   if (scene.batch.publishes) scene = command_of("publish");
-  const auto is_picture = [](const std::string& name) {
-    const Format* format = output_format_named(name);
-    return format != nullptr && format->is_picture();
-  };
-  if (!scene.batch.publishes && std::ranges::any_of(scene.batch.formats, is_picture))
-    check_picture_options(scene);
+  for (const std::string& name : scene.batch.publishes ? Words() : scene.batch.formats)
+    check_options_for(output_format_named(name), scene);
   scene.job.threads = command.job.threads;
   scene.job.simd = command.job.simd;
   return {scene.job, scene.batch.publishes ? Words() : scene.batch.formats, canonical(flags)};

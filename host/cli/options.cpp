@@ -22,6 +22,12 @@ void take_level(Command& command, const Value& value) {
   command.job.level = level;
 }
 
+bool is_spz_format(const Format& format) { return format.suffix == ".spz"; }
+
+void take_spz_version(Job& job, const Value& value) {
+  job.spz_version = static_cast<int>(parse_count(value, 3, 4));
+}
+
 std::vector<OptionGroup> file_options() {
   return {
       {{.explained = kConvert | kPreview | kDemo, .unlisted = kPublish | kBatch, .role = kRun},
@@ -54,9 +60,7 @@ std::vector<OptionGroup> file_options() {
         {"ply-inria", "", "the same, with the original trainer's columns",
          [](Command& c, const Value& v) { c.ply_inria = v.is_on; }},
         {"spz-version", "3|4", "of an SPZ; older viewers need 3 ({})",
-         [](Command& c, const Value& v) {
-           c.job.spz_version = static_cast<int>(parse_count(v, 3, 4));
-         },
+         take_for_format<is_spz_format, take_spz_version>,
          [](const Command& c) { return fmt::to_string(c.job.spz_version); }}}},
       {{.explained = kConvert | kPublish | kBatch, .named = kPreview | kDemo},
        {{"strict", "", "treat any warning as an error, and write nothing",

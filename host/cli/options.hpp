@@ -93,9 +93,6 @@ std::vector<OptionGroup> sog_options();
 std::vector<OptionGroup> batch_options();
 std::vector<OptionGroup> picture_options();
 
-// For a job that draws a picture. Throws a UsageError if the options for that are wrong.
-void check_picture_options(const Command& command);
-
 // An option as it was given.
 struct Flag {
   const Option* option;

@@ -9,16 +9,15 @@ namespace {
 
 using render::PictureOptions;
 
-// A job without a picture ignores these options, whatever their values. So a refusal waits until
-// the outputs are known.
+bool is_picture_format(const Format& format) { return format.is_picture(); }
+
 template <void (*kTake)(PictureOptions&, const Value&)>
-void take_for_picture(Command& command, const Value& value) {
-  try {
-    kTake(command.job.picture, value);
-  } catch (const UsageError& error) {
-    if (command.picture_refusal.empty()) command.picture_refusal = error.what();
-  }
+void take_picture_field(Job& job, const Value& value) {
+  kTake(job.picture, value);
 }
+
+template <void (*kTake)(PictureOptions&, const Value&)>
+constexpr auto kForPicture = take_for_format<is_picture_format, take_picture_field<kTake>>;
 
 template <auto kField>
 void take_point(PictureOptions& options, const Value& value) {
@@ -70,9 +69,9 @@ OptionGroup unsupported_picture_options() {
   for (const char* name :
        {"f-stop", "focus-distance", "sensor-size", "camera-pos-end", "camera-target-end",
         "camera-up-end", "shutter", "samples", "quality", "max-samples"})
-    group.options.push_back({name, "VALUE", "", take_for_picture<refuse_blur>});
+    group.options.push_back({name, "VALUE", "", kForPicture<refuse_blur>});
   for (const char* name : {"camera-track", "frames"})
-    group.options.push_back({name, "VALUE", "", take_for_picture<refuse_track>});
+    group.options.push_back({name, "VALUE", "", kForPicture<refuse_track>});
   // splat-transform refuses these two for every output.
   for (const char* name : {"dof-samples", "motion-samples"}) {
     group.options.push_back({name, "[VALUE]", "", [](Command& command, const Value& value) {
@@ -104,35 +103,30 @@ std::vector<OptionGroup> picture_options() {
         .unlisted = kPublish},
        {{"camera-pos", "x,y,z",
          "where the camera is; with no position or target, it frames the scene",
-         take_for_picture<take_point<&PictureOptions::camera_pos>>},
+         kForPicture<take_point<&PictureOptions::camera_pos>>},
         {"camera-target", "x,y,z", "the point that it looks at (0,0,0)",
-         take_for_picture<take_point<&PictureOptions::camera_target>>},
+         kForPicture<take_point<&PictureOptions::camera_target>>},
         {"camera-up", "x,y,z", "the direction that is up in the picture (0,1,0)",
-         take_for_picture<take_point<&PictureOptions::camera_up>>},
+         kForPicture<take_point<&PictureOptions::camera_up>>},
         {"camera-fov", "DEGREES", "the field of view, from top to bottom (60)",
-         take_for_picture<take_any_number<&PictureOptions::camera_fov>>},
+         kForPicture<take_any_number<&PictureOptions::camera_fov>>},
         {"camera-near", "LENGTH", "leave out splats that are nearer (0.2)",
-         take_for_picture<take_any_number<&PictureOptions::camera_near>>},
+         kForPicture<take_any_number<&PictureOptions::camera_near>>},
         {"projection", "NAME", "pinhole, equirect for all round, or ortho (pinhole)",
-         take_for_picture<take_projection>},
+         kForPicture<take_projection>},
         {"ortho-height", "LENGTH", "half of the height that an ortho picture shows",
-         take_for_picture<take_any_number<&PictureOptions::ortho_height>>},
+         kForPicture<take_any_number<&PictureOptions::ortho_height>>},
         {"resolution", "WxH", "in pixels (1280x720, or 2048x1024 for equirect)",
-         take_for_picture<take_resolution>},
+         kForPicture<take_resolution>},
         {"background", "r,g,b,a", "each from 0 to 1; a is optional, and 0 is transparent (0,0,0,1)",
-         take_for_picture<take_background>},
+         kForPicture<take_background>},
         {"aa-filter-size", "AREA", "the blur of an antialiased scene, in square pixels (0.1)",
-         take_for_picture<take_any_number<&PictureOptions::aa_filter_size>>},
+         kForPicture<take_any_number<&PictureOptions::aa_filter_size>>},
         {"compensation", "",
          "draw an opacity above 1 as such; --no-compensation draws it as 1 (on)",
          [](Command& c, const Value& v) { c.job.picture.compensation = v.is_on; }}}},
       unsupported_picture_options(),
   };
-}
-
-void check_picture_options(const Command& command) {
-  if (!command.picture_refusal.empty()) throw UsageError(command.picture_refusal);
-  render::check_options(command.job.picture);
 }
 
 }  // namespace splatkiln::cli

@@ -6,41 +6,35 @@
 namespace splatkiln::cli {
 namespace {
 
-// Release 0.1.0 took any value for these, so a wrong one is an error only if a SOG is written.
-template <void (*kTake)(SogOptions&, const Value&)>
-void take_sog_option(Command& command, const Value& value) {
-  try {
-    kTake(command.job.sog, value);
-  } catch (const UsageError& error) {
-    command.job.bad_sog_option = error.diagnostic();
-  }
-}
+bool is_sog_format(const Format& format) { return format.needs == Format::Needs::kPalette; }
+// A picture may be a WebP too.
+bool holds_webp(const Format& format) { return is_sog_format(format) || format.suffix == ".webp"; }
 
-void take_version(SogOptions& sog, const Value& value) {
-  sog.version =
+void take_version(Job& job, const Value& value) {
+  job.sog.version =
       2 + static_cast<int>(parse_choice(value, std::array<std::string_view, 2>{"2", "3"}));
 }
 
-void take_colour_error(SogOptions& sog, const Value& value) {
-  sog.sh_colour_error = parse_number(value, SogOptions::kLeastColourError, DBL_MAX,
-                                     "colour levels from 0.01, such as 3");
+void take_colour_error(Job& job, const Value& value) {
+  job.sog.sh_colour_error = parse_number(value, SogOptions::kLeastColourError, DBL_MAX,
+                                         "colour levels from 0.01, such as 3");
 }
 
-void take_palette_size(SogOptions& sog, const Value& value) {
-  sog.sh_palette_size = parse_count(value, 1, SogOptions().most_palette_entries());
+void take_palette_size(Job& job, const Value& value) {
+  job.sog.sh_palette_size = parse_count(value, 1, SogOptions().most_palette_entries());
 }
 
-void take_iterations(SogOptions& sog, const Value& value) {
-  sog.sh_iterations = static_cast<int>(parse_count(value, 0, SogOptions::kMostIterations));
+void take_iterations(Job& job, const Value& value) {
+  job.sog.sh_iterations = static_cast<int>(parse_count(value, 0, SogOptions::kMostIterations));
 }
 
-void take_webp_effort(SogOptions& sog, const Value& value) {
-  sog.webp_effort = static_cast<int>(parse_count(value, 0, SogOptions::kMostWebpEffort));
+void take_webp_effort(Job& job, const Value& value) {
+  job.sog.webp_effort = static_cast<int>(parse_count(value, 0, SogOptions::kMostWebpEffort));
 }
 
-void take_extras(SogOptions& sog, const Value& value) {
+void take_extras(Job& job, const Value& value) {
   if (value.text.empty()) value.refuse("a JSON file's name");
-  sog.extras_path = value.text;
+  job.sog.extras_path = value.text;
 }
 
 }  // namespace
@@ -53,20 +47,20 @@ std::vector<OptionGroup> sog_options() {
   return {
       {scope,
        {{"sog-version", "2|3", "viewers before SuperSplat 1.43 and PlayCanvas 2.24 need 2 ({})",
-         take_sog_option<take_version>,
+         take_for_format<is_sog_format, take_version>,
          [](const Command& c) { return fmt::to_string(c.job.sog.version); }},
         {"sh-color-error", "LEVELS", "the error that the palette of harmonics may add, of 255 ({})",
-         take_sog_option<take_colour_error>,
+         take_for_format<is_sog_format, take_colour_error>,
          [](const Command& c) { return fmt::to_string(c.job.sog.sh_colour_error); }},
         {"sh-palette-size", "N", "this many entries, in place of as many as that error needs",
-         take_sog_option<take_palette_size>},
+         take_for_format<is_sog_format, take_palette_size>},
         {"i,sh-iterations", "N", "how often each splat looks for a nearer entry ({})",
-         take_sog_option<take_iterations>,
+         take_for_format<is_sog_format, take_iterations>,
          [](const Command& c) { return fmt::to_string(c.job.sog.sh_iterations); }},
         {"webp-effort", "0..9", "also try libwebp at this level, which is slow and saves little",
-         take_sog_option<take_webp_effort>},
+         take_for_format<holds_webp, take_webp_effort>},
         {"sog-extras", "FILE.json", "store this JSON value as extras (those of a SOG input)",
-         take_sog_option<take_extras>}}},
+         take_for_format<is_sog_format, take_extras>}}},
       {repeated,
        {{"sog-blind", "FIELDS",
          "add an image of extra columns, such as id,heat:unorm8[0,40]; or none",

@@ -26,7 +26,7 @@ void take_last_as_output(Job& job) {
 
 void assign_convert_files(Command& command) {
   take_last_as_output(command.job);
-  if (std::ranges::any_of(command.job.outputs, names_picture)) check_picture_options(command);
+  for (const std::string& name : command.job.outputs) check_options_for(format_of(name), command);
   if (!command.job.inputs.empty()) return;
   throw UsageError(
       "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply, or null for "
@@ -65,7 +65,7 @@ void assign_compare_files(Command& command) {
         "name two scenes, and any .png right after --pictures, as in: splatkiln compare a.ply "
         "b.ply --pictures difference.png");
   require(job.inputs.size() == 2, "two scenes or two .voxel.json files", command);
-  if (job.compares_pictures) check_picture_options(command);
+  if (job.compares_pictures) check_options_for(output_format_named("png"), command);
 }
 
 void assign_check_files(Command& command) {
@@ -79,7 +79,7 @@ void assign_demo_files(Command& command) {
   for (const InputPath& file : std::exchange(command.job.inputs, {}))
     command.job.outputs.push_back(file.path);
   require(!command.job.outputs.empty(), "an output", command);
-  if (std::ranges::any_of(command.job.outputs, names_picture)) check_picture_options(command);
+  for (const std::string& name : command.job.outputs) check_options_for(format_of(name), command);
 }
 
 void assign_bench_files(Command& command) {

@@ -95,9 +95,7 @@ void run_convert(const Job& job, Context& context) {
   std::vector<const Format*> formats(names.size());
   std::ranges::transform(names, formats.begin(),
                          [](const auto& name) { return &output_format_of(name); });
-  const Workload workload = workload_of(formats, job);
-  if (job.bad_sog_option && workload.tasks[Workload::kPalette]) throw Error(*job.bad_sog_option);
-  warn_of_idle_options(job, workload, context);
+  warn_of_idle_options(job, workload_of(formats, job), context);
   if (source) return convert(std::move(*source), names, job, context);
   convert(voxels_to_convert(job, *voxels, formats, context), names, job, context);
 }

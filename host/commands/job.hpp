@@ -17,8 +17,7 @@ struct Job : RunOptions, OutputOptions {
   Actions actions;                  // on the merged scene
   // Each one's suffix picks its format, and "null" is none. For publish, a folder.
   std::vector<std::string> outputs;
-  std::vector<Diagnostic> warnings;          // about the command line itself
-  std::optional<Diagnostic> bad_sog_option;  // an error once a SOG is to be written
+  std::vector<Diagnostic> warnings;  // about the command line itself
   bool overwrite = false;
   int threads = 0;  // 0 for all cores
 

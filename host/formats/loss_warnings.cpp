@@ -167,14 +167,15 @@ void warn_of_lost_mode(const SceneInfo& info, std::string_view format, const std
         "write a .compressed.ply or a plain .ply to keep it"});
 }
 
-void warn_of_opacity_above_one(const Scene& scene, const std::string& name, const Warn& warn) {
+void warn_of_opacity_above(float limit, const Scene& scene, const std::string& name,
+                           const Warn& warn) {
   const auto count =
-      std::ranges::count_if(scene.opacities.span(), [](float opacity) { return opacity > 1; });
+      std::ranges::count_if(scene.opacities.span(), [&](float opacity) { return opacity > limit; });
   if (count == 0) return;
   warn({code::kValuesClipped, name,
-        fmt::format("the opacities of {} of {} splats exceed 1 and are clipped, so those splats "
+        fmt::format("the opacities of {} of {} splats exceed {} and are clipped, so those splats "
                     "cover less",
-                    count, scene.splats.size()),
+                    count, scene.splats.size(), limit),
         "write a plain .ply to keep them"});
 }
 

@@ -19,7 +19,8 @@ void warn_of_clipped_sh(uint64_t clipped_splats, uint64_t splats, const std::str
 // For a format that cannot state the scene's render mode. The default one gets no warning.
 void warn_of_lost_mode(const SceneInfo& info, std::string_view format, const std::string& name,
                        const Warn& warn);
-// For a format whose opacities end at 1. Needs the scene's opacities.
-void warn_of_opacity_above_one(const Scene& scene, const std::string& name, const Warn& warn);
+// For a format whose opacities end at `limit`. Needs the scene's opacities.
+void warn_of_opacity_above(float limit, const Scene& scene, const std::string& name,
+                           const Warn& warn);
 
 }  // namespace splatkiln

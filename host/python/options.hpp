@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "splatkiln/splatkiln.hpp"
@@ -82,6 +83,13 @@ inline WriteOptions write_options(const nb::dict& given) {
   take(given, "ply_columns", options.ply_columns);
   take(given, "spz_version", options.spz_version);
   options.picture = picture_options(given);
+  take(given, "sog_version", options.sog.sog_version);
+  take(given, "sh_color_error", options.sog.sh_color_error);
+  take(given, "sh_palette_size", options.sog.sh_palette_size);
+  take(given, "sh_iterations", options.sog.sh_iterations);
+  take(given, "webp_effort", options.sog.webp_effort);
+  take(given, "sog_extras", options.sog.sog_extras);
+  take(given, "sog_blind", options.sog.sog_blind);
   return options;
 }
 

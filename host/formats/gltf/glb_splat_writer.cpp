@@ -176,7 +176,7 @@ Written write_splat_glb(const WriteTask& task) {
   const uint64_t data_bytes = arrays.back().offset + count * arrays.back().row_bytes();
   gltf::check_glb_size(data_bytes, scene, task.file.name());
   warn_of_lost_mode(scene.info, "glTF", task.file.name(), task.warn);
-  warn_of_opacity_above_one(scene, task.file.name(), task.warn);
+  warn_of_opacity_above(1, scene, task.file.name(), task.warn);
 
   task.progress.begin(Stage::kWrite);
   const std::string header =

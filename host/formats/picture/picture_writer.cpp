@@ -1,9 +1,6 @@
 // .png and .webp: one view of the scene. Both are lossless.
-#include <webp/encode.h>
-
-#include <memory>
-
 #include "formats/format.hpp"
+#include "formats/sog/webp_encoder.hpp"
 
 namespace splatkiln {
 namespace {
@@ -17,29 +14,14 @@ render::Image draw_view(const WriteTask& task) {
   return image;
 }
 
-std::string webp_of_view(const render::Image& image) {
-  WebPConfig config;
-  WebPPicture picture;
-  if (WebPConfigInit(&config) == 0 || WebPPictureInit(&picture) == 0) throw std::bad_alloc();
-  // The next level takes four times as long, for a file that is 7% smaller.
-  WebPConfigLosslessPreset(&config, 0);
-  config.exact = 1;
-  picture.use_argb = 1;
-  picture.width = image.width;
-  picture.height = image.height;
-  WebPMemoryWriter writer;
-  WebPMemoryWriterInit(&writer);
-  picture.writer = WebPMemoryWrite;
-  picture.custom_ptr = &writer;
-  const std::unique_ptr<WebPPicture, decltype(&WebPPictureFree)> pixels(&picture, WebPPictureFree);
-  const std::unique_ptr<WebPMemoryWriter, decltype(&WebPMemoryWriterClear)> file(
-      &writer, WebPMemoryWriterClear);
-  const auto import = image.channels == 4 ? WebPPictureImportRGBA : WebPPictureImportRGB;
-  // The size was checked, so only memory can be lacking.
-  if (import(&picture, image.bytes.data(), image.width * image.channels) == 0 ||
-      WebPEncode(&config, &picture) == 0)
-    throw std::bad_alloc();
-  return {reinterpret_cast<const char*>(writer.mem), writer.size};
+PixelGrid pixels_of_view(const render::Image& image) {
+  const size_t channels = image.channels;
+  PixelGrid grid{static_cast<size_t>(image.width), HostArray<Pixel>(image.bytes.size() / channels)};
+  for (size_t i = 0; i < grid.pixels.size(); ++i) {
+    const uint8_t* const own = &image.bytes[i * channels];
+    grid.pixels[i] = {own[0], own[1], own[2], channels == 4 ? own[3] : uint8_t{255}};
+  }
+  return grid;
 }
 
 }  // namespace
@@ -50,7 +32,10 @@ Written write_png_view(const WriteTask& task) {
 }
 
 Written write_webp_view(const WriteTask& task) {
-  task.file.write_text(0, webp_of_view(draw_view(task)));
+  // Level 1 takes four times as long as 0, for a file that is 7% smaller.
+  task.file.write_text(0, encode_with_libwebp(pixels_of_view(draw_view(task)),
+                                              task.options.sog.webp_effort.value_or(0),
+                                              ProgressShare(task.progress)));
   return {};
 }
 

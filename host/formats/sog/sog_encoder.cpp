@@ -7,6 +7,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "formats/json_value.hpp"
+#include "formats/loss_warnings.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/sog/sog_blind.hpp"
 #include "formats/sog/sog_errors.hpp"
@@ -181,11 +182,11 @@ class SogEncoder {
         {"codebook", images.colour_codebook},
         {"files", list(add_image("sh0", std::move(images.colours), {.channels_are_alike = true}))}};
     constexpr double kOpaqueAlpha = 204;
+    constexpr float kMostDrawnOpacity = 1.5625F;
     if (options_.version == 3 && greatest_alpha > kOpaqueAlpha)
       meta_["opacity"] = {{"max", greatest_alpha * greatest_alpha / (kOpaqueAlpha * kOpaqueAlpha)}};
-    if (options_.version == 2 &&
-        std::ranges::any_of(scene.opacities, [](float opacity) { return opacity > 1; }))
-      warn_of_version_2("has no opacity above 1, so such splats are drawn thinner");
+    warn_of_opacity_above(options_.version == 2 ? 1 : kMostDrawnOpacity, task_.scene, name_,
+                          task_.warn);
   }
 
   void add_palette(const Palette& palette, const SogOrder& order) {

@@ -67,7 +67,7 @@ void warn_of_losses(const Scene& scene, const Misfits& misfits, const std::strin
   // Most captures have a few splats beyond each range.
   const auto are_many = [&](uint64_t splats) { return splats * 100 >= count; };
   if (scene.info.mode == RenderMode::k2dgs) warn_of_lost_mode(scene.info, "SPZ", name, warn);
-  warn_of_opacity_above_one(scene, name, warn);
+  warn_of_opacity_above(1, scene, name, warn);
   if (misfits.too_small > count / 2) {
     warn({code::kCoarsePositions, name,
           fmt::format("{} of {} splats are smaller than 1/4096, the step between positions in SPZ",

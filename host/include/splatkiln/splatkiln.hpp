@@ -236,6 +236,17 @@ struct PictureDifferences {
   std::string text, json;  // all that splatkiln compare --pictures prints
 };
 
+// The command's options of the same names, which docs/sog.md explains.
+struct SogOptions {
+  int sog_version = 3;                                // or 2, for older viewers
+  double sh_color_error = 5;                          // in colour levels of 255
+  std::optional<int> sh_palette_size = std::nullopt;  // in place of that error
+  int sh_iterations = 2;
+  std::optional<int> webp_effort = std::nullopt;  // from 0 to 9; a .webp picture takes it too
+  std::optional<std::string> sog_extras = std::nullopt;  // JSON text; none for a SOG input's
+  std::vector<std::string> sog_blind = {};  // each image's fields; empty for a SOG input's
+};
+
 // Each format takes those that it knows.
 struct WriteOptions {
   Order order = Order::kMorton;                  // of a compressed PLY
@@ -244,6 +255,7 @@ struct WriteOptions {
   std::optional<MeshShape> mesh = std::nullopt;  // adds a .collision.glb to that
   int spz_version = 4;                           // or 3, for older viewers
   PictureOptions picture = {};                   // of a .png or .webp
+  SogOptions sog = {};
 };
 
 struct WalkOptions {

@@ -1,6 +1,7 @@
 """The keyword options that several calls share. One that is left out has the command's default."""
 
-from collections.abc import Callable, Mapping
+import json
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Literal, TypedDict, cast
 
@@ -65,7 +66,17 @@ class PictureOptions(Control, _Camera, total=False):
     pass
 
 
-class WriteOptions(VoxelOptions, _Camera, total=False):
+class _Sog(TypedDict, total=False):
+    sog_version: Literal[2, 3]
+    sh_color_error: float  # in colour levels of 255
+    sh_palette_size: int | None  # in place of that error
+    sh_iterations: int
+    webp_effort: int | None
+    sog_extras: object  # anything that json.dumps takes; None for a SOG input's
+    sog_blind: str | Sequence[str]  # each image's fields, such as "id,heat:unorm8[0,40]"
+
+
+class WriteOptions(VoxelOptions, _Camera, _Sog, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
@@ -114,6 +125,20 @@ def _colour(name: str, value: object) -> list[float]:
     return [*map(float, array), 1.0][:4]
 
 
+def _json_text(name: str, value: object) -> str | None:
+    try:
+        return None if value is None else json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{name}: it cannot be written as JSON: {error}") from error
+
+
+def _texts(name: str, value: object) -> list[str]:
+    texts = [value] if isinstance(value, str) else value
+    if not isinstance(texts, tuple | list) or not all(isinstance(one, str) for one in texts):
+        raise wrong_type(name, value, "text, or a list of texts")
+    return list(texts)
+
+
 def _switch(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise wrong_type(name, value, "True or False")
@@ -146,6 +171,13 @@ _CHECKS: dict[str, _Check] = {
     "ply_columns": partial(choice, literal=PlyColumns),
     "mesh": _optional(partial(choice, literal=MeshShape), 0),
     "spz_version": whole,
+    "sog_version": whole,
+    "sh_color_error": number,
+    "sh_palette_size": _optional(whole),
+    "sh_iterations": whole,
+    "webp_effort": _optional(whole),
+    "sog_extras": _json_text,
+    "sog_blind": _texts,
     "camera_pos": _optional(vector),
     "camera_target": _optional(vector),
     "camera_up": vector,
