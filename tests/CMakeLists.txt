@@ -37,11 +37,11 @@ endfunction()
 
 # One suite for every back end. It is linked with the host's CUDA, and again with the real one.
 add_library(backend_suite OBJECT backend/backends.cpp backend/compress_test.cpp
-            backend/kd_test.cpp backend/voxel_filter_test.cpp backend/voxelize_test.cpp
-            backend/wall_test.cpp)
+            backend/kd_test.cpp backend/palette_test.cpp backend/voxel_filter_test.cpp
+            backend/voxelize_test.cpp backend/wall_test.cpp)
 target_link_libraries(backend_suite PUBLIC splatkiln_edit splatkiln_cuda_api splatkiln_test_support)
 splatkiln_add_suite(backend_test SOURCES cpu/fog_test.cpp cpu/kernels_test.cpp
-                    cpu/size_estimate_test.cpp
+                    cpu/palette_search_test.cpp cpu/size_estimate_test.cpp
                     LIBRARIES backend_suite ${runnable_cuda})
 if(CMAKE_CUDA_COMPILER_LOADED)
   add_executable(gpu_test)
@@ -54,6 +54,7 @@ splatkiln_add_suite(reader_test
           formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
           formats/sog_source_test.cpp formats/stored_files_test.cpp operations/load_scene_test.cpp
           formats/csv_test.cpp formats/glb_writer_test.cpp formats/spz_writer_test.cpp
+          formats/sog_writer_test.cpp formats/webp_encoder_test.cpp
   LIBRARIES PkgConfig::codecs splatkiln_operations ${runnable_cuda})
 
 splatkiln_add_suite(unit_test
@@ -80,7 +81,7 @@ splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
-          viewer/published_test.cpp viewer/viewer_test.cpp
+          end_to_end/sog_test.cpp viewer/drawn_sog_test.cpp viewer/published_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
 # It takes longest, so it starts first. Its own code only waits for programs.
 set_tests_properties(end_to_end_test PROPERTIES COST 1000)

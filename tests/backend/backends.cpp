@@ -24,6 +24,10 @@ class Uploading : public Backend {
                               Progress& progress) override {
     return gpu_->pack({splats.host, upload(splats, progress).get()}, order, sink, progress);
   }
+  Palette make_palette(const PaletteInput& input, const PaletteOptions& options,
+                       Progress& progress) override {
+    return gpu_->make_palette(input, options, progress);
+  }
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     return gpu_->rasterize({splats.host, upload(splats, progress).get()}, options, progress);

@@ -89,7 +89,7 @@ TEST_F(Batch, RefusesUpFrontWhatCannotRun) {
            {"in/a.ply", "one --out folder"},
            {"in/a.ply --out empty.jsonl", "cannot write there"},
            {"in/a.ply --out out --shard 4/4", "--shard cannot be '4/4'"},
-           {"in/a.ply --out out --formats sog", "--formats cannot be"},
+           {"in/a.ply --out out --formats ksplat", "--formats cannot be"},
            {"in/a.ply --out out --report r.json", "each result line"},
            {"in/a.ply --out out --device cuda:99", "--device cpu"},
            {"publish in/a.ply --out out", "--publish"},

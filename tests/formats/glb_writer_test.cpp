@@ -135,7 +135,8 @@ TEST_F(GlbWriting, RefusesMoreThanFourGibibytes) {
   Sink& file = outputs.add("a.glb", OutputGroup::Role::kWhole);
   EXPECT_THAT(
       error_of([&] {
-        format_of("a.glb")->write({scene, true, options, false, file, outputs, *this, {}, {}});
+        format_of("a.glb")->write(
+            {scene, true, options, false, file, outputs, *this, {}, {}, cpu::portable_kernels()});
       }),
       AllOf(StartsWith("a.glb: "), HasSubstr("4.32 GB"), HasSubstr("-H")));
 }

@@ -116,7 +116,7 @@ TEST_F(LibraryCall, NamesAWrongArgument) {
       {"size", [&] { (void)scene.voxelize({.size = 0}); }},
       {"opacity", [&] { (void)scene.filter_floaters({.opacity = 2}); }},
       {"threads", [&] { (void)scene.compress({}, {.threads = -1}); }},
-      {"path", [&] { scene.write(path("a.sog")); }},
+      {"path", [&] { scene.write(path("a.ksplat")); }},
       {"path", [&] { voxels.write(path("a.json")); }},
       {"direction",
        [&] {

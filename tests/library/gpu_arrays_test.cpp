@@ -54,6 +54,18 @@ TEST_P(GpuArrays, CompressAsTheHostsDo) {
   }
 }
 
+TEST_P(GpuArrays, GiveTheHostsSog) {
+  for (const auto& [count, harmonics] :
+       {std::pair<size_t, size_t>{1, 45}, {257, 0}, {600, 9}, {900, 45}}) {
+    const ScatteredArrays arrays(table_with_faults(count, harmonics, count), count);
+    const v1::WriteOptions options{.sog = {.sh_palette_size = 200}};
+    EXPECT_TRUE(same_bytes(
+        text_of(v1::Scene::view(on_gpu(arrays)).encode("sog", options, "a", gpu)[0].bytes),
+        text_of(v1::Scene::view(arrays.on_host()).encode("sog", options, "a", cpu)[0].bytes)))
+        << count;
+  }
+}
+
 TEST_P(GpuArrays, WarnOfLostPrecisionAsTheHostsDo) {
   Splats splats = random_splats(700, 1, 0.5, 0.001, 0.002);
   splats[5].position[1] = 3000;

@@ -17,17 +17,24 @@ class LibraryOnDemo : public InShell {
 
 TEST_F(LibraryOnDemo, EncodeGivesTheFilesOfEveryFormat) {
   const v1::Scene scene = v1::Scene::read(save("a.ply", table_with_faults(900, 9, 1).bytes()));
-  const v1::WriteOptions options{
+  v1::WriteOptions options{
       v1::Order::kKd, v1::PlyColumns::kInria, {.size = 0.03}, v1::MeshShape::kFaces};
+  options.sog = {.sh_palette_size = 40, .sh_iterations = 1, .sog_extras = "[1, 2]"};
+  save("extras.json", "[1,2]");
   for (const std::string& format : v1::output_formats()) {
+    const bool is_folder = format.ends_with("meta.json");
+    const std::string first = (is_folder ? "c/" : "c.") + format;
     ASSERT_TRUE(
-        succeeds("splatkiln -q a.ply --order kd --ply-inria --voxel-size 0.03 "
-                 "--collision-mesh faces c." +
-                 format));
+        succeeds("splatkiln -wq a.ply --order kd --ply-inria --voxel-size 0.03 -i 1 "
+                 "--sh-palette-size 40 --sog-extras extras.json --collision-mesh faces " +
+                 first));
     const std::vector<v1::EncodedFile> files = scene.encode(format, options, "c");
-    ASSERT_EQ(files.size(), format == "voxel.json" ? 3 : 1);
-    EXPECT_EQ(files[0].name, "c." + format);
-    scene.write(path("written/c." + format), options);
+    ASSERT_EQ(files.size(), format == "voxel.json"      ? 3
+                            : format == "meta.json"     ? 8
+                            : format == "lod-meta.json" ? 9
+                                                        : 1);
+    EXPECT_EQ(files[0].name, first);
+    scene.write(path("written/" + first), options);
     for (const auto& [name, bytes] : files) {
       EXPECT_TRUE(same_bytes(text_of(bytes), load(name))) << name;
       EXPECT_TRUE(same_bytes(load("written/" + name), load(name))) << name;

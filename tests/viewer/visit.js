@@ -3,12 +3,13 @@
 //
 // usage: node visit.js PLAN.json
 //
-// The plan has `content` and `collision`, and any of these:
-//   start    the eye, in place of the folder's settings.json
-//   walks    each starts anew, and is a list of legs [x, z]: a heading, held until the walker stops
-//   route    places to walk to in turn
-//   wander   the `seed` and `seconds` of a random walk
-//   rays     each [x, y, z, dx, dy, dz, farthest]
+// The plan has `content`, and any of these:
+//   collision  the file that the last four below need
+//   start      the eye, in place of the folder's settings.json
+//   walks      each starts anew, and is a list of legs [x, z]: a heading, held until the walker stops
+//   route      places to walk to in turn
+//   wander     the `seed` and `seconds` of a random walk
+//   rays       each [x, y, z, dx, dy, dz, farthest]
 const fs = require("node:fs");
 const http = require("node:http");
 const path = require("node:path");
@@ -66,16 +67,20 @@ async function visit(plan) {
     page.on("pageerror", (error) => console.error(error));
     await page.goto(
       `http://127.0.0.1:${server.address().port}/index.html?webgl&noui&noanim&nofx&` +
-        new URLSearchParams({ content: plan.content, collision: plan.collision }),
+        new URLSearchParams({
+          content: plan.content,
+          ...(plan.collision && { collision: plan.collision }),
+        }),
     );
     await page.waitForFunction(() => window.opening);
     await page.evaluate(async () => void (window.viewer = await window.opening));
     await page.waitForFunction(
-      () => window.viewer.state.loaded && window.viewer.state.hasCollision,
+      (collides) => window.viewer.state.loaded && (!collides || window.viewer.state.hasCollision),
+      plan.collision,
     );
     const png = await page.screenshot({ path: "picture.png" });
     const colours = await page.evaluate(countColours, [...png]);
-    return { colours, ...(await page.evaluate(act, plan)) };
+    return { colours, ...(plan.collision && (await page.evaluate(act, plan))) };
   } finally {
     await browser.close();
     server.close();

@@ -20,15 +20,21 @@ def demo() -> splatkiln.Scene:
 def test_encode_takes_a_scene_a_path_or_arrays(format: str) -> None:
     arrays = random_arrays()
     save_ply(arrays, Path("a.ply"))
-    command(
-        "a.ply", f"c.{format}", "--order=kd", "--ply-inria", "--collision-mesh", "--spz-version=3"
-    )
+    first = f"c/{format}" if format.endswith("meta.json") else f"c.{format}"
+    Path("extras.json").write_text('{"a": [1]}')
+    flags = "--order=kd --ply-inria --collision-mesh --spz-version=3 --sh-palette-size=40 -i 1"
+    command("a.ply", f"made/{first}", "-w", "--sog-extras=extras.json", *flags.split())
     options: Any = {"order": "kd", "ply_columns": "inria", "mesh": True, "spz_version": 3}
-    expected = {path.name: path.read_bytes() for path in Path().glob("c.*")}
+    options |= {"sh_palette_size": 40, "sh_iterations": 1, "sog_extras": {"a": [1]}}
+
+    def files_in(folder: str) -> dict[str, bytes]:
+        paths = filter(Path.is_file, Path(folder).rglob("*"))
+        return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
     for scene in arrays, "a.ply", splatkiln.load("a.ply"):
-        assert splatkiln.encode(scene, format, name="c", **options) == expected
-    splatkiln.load("a.ply").write(f"out/c.{format}", **options)
-    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == expected
+        assert splatkiln.encode(scene, format, name="c", **options) == files_in("made")
+    splatkiln.load("a.ply").write(f"out/{first}", **options)
+    assert files_in("out") == files_in("made")
 
 
 def test_counting_unpacks_nothing() -> None:
@@ -111,6 +117,11 @@ def test_inspect_and_compare_are_the_commands(demo: splatkiln.Scene) -> None:
         ("mesh", "round"),
         ("auto_box", "yes"),
         ("spz_version", 2),
+        ("sog_version", 1),
+        ("sh_color_error", 0),
+        ("sh_palette_size", 0),
+        ("webp_effort", 10),
+        ("sog_extras", {1, 2}),
         ("min_area", 4),
         ("voxel_size", 0.1),
     ],
