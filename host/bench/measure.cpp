@@ -193,10 +193,11 @@ std::vector<Row> measure(const Job& job, int repeats, const fs::path& folder) {
 }
 
 std::vector<std::string> measured_files() {
-  std::vector<std::string> names{kSogName};
+  std::vector<std::string> names;
   for (const char* stem : kStems) {
     for (const char* suffix : kSuffixes) names.push_back(std::string(stem) + suffix);
   }
+  names.emplace_back(kSogName);
   return names;
 }
 

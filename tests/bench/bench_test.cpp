@@ -30,7 +30,7 @@ TEST_F(Benchmarks, CoverEachStageAndJob) {
     EXPECT_GT(row.peak_memory_bytes, 0);
   }
   EXPECT_THAT(rows, ElementsAre("read", "sort", "pack", "rasterize", "cleanup", "octree", "write",
-                                "compress", "voxelize", "both"));
+                                "palette", "compress", "voxelize", "both", "sog"));
   EXPECT_THAT(to_text(results), HasSubstr("1000 splats on CPU (3 threads"));
   const auto read = nlohmann::json::parse(to_json(results))["results"][0]["stages"]["read"];
   EXPECT_DOUBLE_EQ(read["splats_per_second"], 1000 / read["median_seconds"].get<double>());

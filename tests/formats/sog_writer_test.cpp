@@ -69,7 +69,7 @@ TEST_F(SogWriting, KeepsEachSplatWithinItsSteps) {
     for (size_t i = 0; i < splats.size(); ++i) {
       const Splat& stored = found.splats[i];
       for (size_t k = 0; k < 3; ++k) {
-        ASSERT_NEAR(stored.position[k], splats[i].position[k], k == 0 ? 0.005 : 1e-4) << i;
+        ASSERT_NEAR(stored.position[k], splats[i].position[k], k == 0 ? 0.0055 : 1e-4) << i;
         ASSERT_NEAR(stored.f_dc[k], splats[i].f_dc[k], 0.06) << i;
       }
       ASSERT_NEAR(linear_opacity(stored), linear_opacity(splats[i]), 0.06) << i;

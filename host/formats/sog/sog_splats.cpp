@@ -37,8 +37,8 @@ Float3 colour_of(const Splat& splat) {
 
 constexpr size_t kSampledSplats = 4096;
 
-// For three values of each splat. Its step is `finest`, unless nearly all of them need a wider
-// core.
+// For three values of each splat. Its step is `finest`, or up to twice that if the core then holds
+// nearly all of them.
 template <class ValuesOf>
 Codebook codebook_for(std::span<const Splat> splats, double finest, const ValuesOf& values_of) {
   constexpr double kShareInTail = 0.002;
@@ -55,10 +55,12 @@ Codebook codebook_for(std::span<const Splat> splats, double finest, const Values
     std::ranges::copy(values_of(splats[i * splats.size() / count]), std::back_inserter(samples));
   const double low = quantile(samples, kShareInTail, std::identity());
   const double high = quantile(samples, 1 - kShareInTail, std::identity());
+  const double wanted = clamped((high - low) / Codebook::kCoreSteps, finest, 2 * finest);
   // A round step gives short numbers in the JSON.
-  const double step =
-      std::ceil(std::max(finest, (high - low) / Codebook::kCoreSteps) * 1024) / 1024;
-  return {step, (low + high) / 2, std::ranges::min(box.min), std::ranges::max(box.max)};
+  const double step = std::ceil(wanted * 1024) / 1024;
+  const double median = quantile(samples, 0.5, std::identity());
+  const double leeway = step * Codebook::kCoreSteps / 4;
+  return {step, clamped((low + high) / 2, median - leeway, median + leeway), std::ranges::min(box.min), std::ranges::max(box.max)};
 }
 
 class SplatQuantizer {
