@@ -6,7 +6,7 @@ target_link_libraries(splatkiln_cuda_api INTERFACE splatkiln_cpu)
 
 set(sources backend.cu bins.cu blocks.cu descend.cu devices.cpp kd_sort.cu octree.cu pack.cu
             palette.cu primitives.cu rasterize.cu resident_splats.cu runtime.cpp size_watch.cpp
-            sort.cu sort_slabs.cu trainer_arrays.cu)
+            sort.cu sort_slabs.cu trainer_arrays.cu merge_groups.cu)
 list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(SPLATKILN_CUDA_SOURCES ${sources} PARENT_SCOPE)
 

@@ -87,6 +87,14 @@ class CudaBackend : public GpuBackend {
     return palette;
   }
 
+  MergedGroups merge_groups(HostArray<SplatGroup> groups, const MergeTask& task,
+                            Progress& progress) override {
+    MergedGroups merged;
+    run_in_stage(stream_, Stage::kDecimate, progress,
+                 [&] { merged = cuda::merge_groups(stream_, std::move(groups), task); });
+    return merged;
+  }
+
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     auto occupancy = std::make_unique<DeviceOccupancy>();

@@ -39,6 +39,9 @@ HostArray<ChunkRanges> pack_chunks(Stream& stream, SplatView splats, const Order
 Palette make_palette(Stream& stream, const PaletteInput& input, const PaletteOptions& options,
                      Progress& progress);
 
+// merge_groups.cu: see Backend::merge_groups. A scene beyond the budget is merged on the host.
+MergedGroups merge_groups(Stream& stream, HostArray<SplatGroup> groups, const MergeTask& task);
+
 struct DeviceOccupancy : Occupancy {
   VoxelGrid grid{};
   Cells<Stream> cells;

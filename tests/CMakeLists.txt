@@ -38,7 +38,7 @@ endfunction()
 # One suite for every back end. It is linked with the host's CUDA, and again with the real one.
 add_library(backend_suite OBJECT backend/backends.cpp backend/compress_test.cpp
             backend/kd_test.cpp backend/palette_test.cpp backend/voxel_filter_test.cpp
-            backend/voxelize_test.cpp backend/wall_test.cpp)
+            backend/voxelize_test.cpp backend/wall_test.cpp backend/decimate_test.cpp)
 target_link_libraries(backend_suite PUBLIC splatkiln_edit splatkiln_cuda_api splatkiln_test_support)
 splatkiln_add_suite(backend_test SOURCES cpu/fog_test.cpp cpu/kernels_test.cpp
                     cpu/palette_search_test.cpp cpu/size_estimate_test.cpp
@@ -63,6 +63,7 @@ splatkiln_add_suite(unit_test
           collision/queries_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
           core/watertight_test.cpp core/system_limits_test.cpp edit/transform_test.cpp
           formats/output_set_test.cpp operations/actions_test.cpp operations/job_test.cpp
+          operations/decimation_test.cpp
   LIBRARIES splatkiln_cli ${runnable_cuda})
 
 # Threaded code above the back ends. It needs no program, so the sanitizers run it too.

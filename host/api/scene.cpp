@@ -148,4 +148,15 @@ Scene Scene::filter_cluster(const ClusterOptions& options, const Control& contro
       State{after(voxel_filter(kClusterFilter, options), state_->source, control, options.seed)});
 }
 
+Scene Scene::decimate(const DecimateOptions& options, const Control& control) const {
+  check_number("percent", options.percent, options.percent >= 0 && options.percent <= 100,
+               "a number above 0 and up to 100");
+  const bool is_percentage = options.percent > 0;
+  if (is_percentage == (options.count > 0))
+    api::refuse_argument("count", "give either it or percent, as a number above 0, and not both");
+  const Decimation decimation{is_percentage ? options.percent : static_cast<double>(options.count),
+                              is_percentage};
+  return Scene(State{after(decimation, state_->source, control)});
+}
+
 }  // namespace splatkiln::v1

@@ -57,6 +57,18 @@ VoxelFilter parse_voxel_filter(const Value& value, VoxelFilter filter) {
   return filter;
 }
 
+Decimation parse_decimation(const Value& value) {
+  const bool is_percentage = value.text.ends_with('%');
+  const double amount =
+      finite_number(value.text.substr(0, value.text.size() - (is_percentage ? 1 : 0))).value_or(0);
+  if (amount <= 0 || (is_percentage ? amount > 100 : amount != std::floor(amount))) {
+    value.refuse(
+        "the splats to keep: a whole number above 0, or a percentage above 0 and up to 100, as in "
+        "500000 or 25%");
+  }
+  return {amount, is_percentage};
+}
+
 bool asks_for_json(const Value& value) {
   constexpr std::array<std::string_view, 2> kNames{"text", "json"};
   return !value.text.empty() && parse_choice(value, kNames) == 1;
@@ -75,6 +87,10 @@ void add_action(Command& command, const Value& value, const Action& action) {
   job.inputs.back().actions.push_back(action);
 }
 
+void take_decimation(Command& command, const Value& value) {
+  add_action(command, value, parse_decimation(value));
+}
+
 // Before splat-transform 3, -F took the number or the percentage of splats to keep.
 void take_floater_filter(Command& command, const Value& value) {
   constexpr double kLeastCount = 100;
@@ -82,14 +98,13 @@ void take_floater_filter(Command& command, const Value& value) {
       "{} {} was splat-transform's way to decimate before its version 3, but {} now drops floaters "
       "and takes a voxel size",
       value.option, value.text, value.option);
-  if (value.text.ends_with('%')) throw UsageError(cause + "; to decimate, use splat-transform -d");
+  if (value.text.ends_with('%')) throw UsageError(cause + "; to decimate, use -d");
   const double number = finite_number(value.text).value_or(0);
   if (value.option == "-F" && number >= kLeastCount && number == std::floor(number)) {
     command.job.warnings.push_back(
         {code::kOldOption, "", cause,
-         fmt::format(
-             "to decimate, use splat-transform -d, and for voxels of that size, write -F {},{}",
-             value.text, VoxelFilter().opacity)});
+         fmt::format("to decimate, use -d, and for voxels of that size, write -F {},{}", value.text,
+                     VoxelFilter().opacity)});
   }
   add_action(command, value, parse_voxel_filter(value, {}));
 }
@@ -143,6 +158,8 @@ std::vector<OptionGroup> action_options() {
               add_action(c, v, parse_voxel_filter(v, kClusterFilter));
             },
             [](const Command& /*defaults*/) { return values_of(kClusterFilter); }},
+           {"d,decimate", "N|N%", "merge similar splats until this many are left", take_decimation},
+           {"decimate-adaptive", "N|N%", "another name for --decimate", take_decimation},
            {"m,morton-order", "", "sort along a Morton curve",
             [](Command& c, const Value& v) { add_action(c, v, MortonOrder{}); }},
            {"info", "[text|json]", "print the count, the SH degree and the extra columns",

@@ -160,13 +160,13 @@ OptionGroup reference_options() {
     group.options.push_back({names, "VALUE", "", ignore});
   for (const char* names : {"unbundled", "memory"})
     group.options.push_back({names, "", "", ignore});
-  for (const char* names : {"d,decimate", "decimate-adaptive", "l,tag-lod"}) {
-    group.options.push_back(
-        {names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
-           throw UsageError(value.option +
-                            " is not supported: splatkiln doesn't decimate or write streamed "
-                            "SOG; use splat-transform for that step");
-         }});
+  for (const char* names : {"l,tag-lod"}) {
+    group.options.push_back({names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
+                               throw UsageError(
+                                   value.option +
+                                   " is not supported: splatkiln doesn't write streamed "
+                                   "SOG; use splat-transform for that step");
+                             }});
   }
   return group;
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/host_array.hpp"
+#include "core/merge_task.hpp"
 #include "core/palette.hpp"
 #include "core/progress.hpp"
 #include "core/quantize.hpp"
@@ -47,6 +48,10 @@ class Backend {
 
   virtual Palette make_palette(const PaletteInput& input, const PaletteOptions& options,
                                Progress& progress) = 0;
+
+  // The rounds of decimation; edit/decimate.hpp has all of it. Its stage must have begun.
+  virtual MergedGroups merge_groups(HostArray<SplatGroup> groups, const MergeTask& task,
+                                    Progress& progress) = 0;
 
   // Both this and build_octree throw LimitError at the format's limits.
   virtual std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,

@@ -11,6 +11,7 @@ enum class Stage {
   kRead,
   kDeviceStart,
   kEdit,
+  kDecimate,
   kPalette,
   kSort,
   kPack,
@@ -29,8 +30,8 @@ enum class Stage {
 
 // These are also keys of the report.
 inline constexpr auto kStageNames = std::to_array<std::string_view>(
-    {"read", "device_start", "edit", "palette", "sort", "pack", "rasterize", "cleanup", "octree",
-     "fill", "carve", "walk", "mesh", "preview", "render", "compare", "write"});
+    {"read", "device_start", "edit", "decimate", "palette", "sort", "pack", "rasterize", "cleanup",
+     "octree", "fill", "carve", "walk", "mesh", "preview", "render", "compare", "write"});
 
 constexpr std::string_view stage_name(Stage stage) {
   return kStageNames[static_cast<size_t>(stage)];

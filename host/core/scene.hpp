@@ -44,6 +44,8 @@ struct SceneInfo {
   bool has_linear_opacity = false;
   bool has_exact_positions = false;
   bool opacity_may_exceed_one = false;
+  // Those above 1 come from decimation, and must not just be clamped; see edit/high_opacity.hpp.
+  bool has_merged_opacities = false;
 
   // The number of extra columns if there is none of this name.
   [[nodiscard]] size_t extra_named(const std::string& name) const;

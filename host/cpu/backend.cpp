@@ -5,6 +5,7 @@
 #include "core/cleanup.hpp"
 #include "core/octree.hpp"
 #include "cpu/kd_sort.hpp"
+#include "cpu/merge_groups.hpp"
 #include "cpu/morton_sort.hpp"
 #include "cpu/palette.hpp"
 #include "cpu/rasterize.hpp"
@@ -57,6 +58,11 @@ class CpuBackend : public Backend {
                        Progress& progress) override {
     progress.begin(Stage::kPalette);
     return cpu::make_palette(input, options, kernels_, progress);
+  }
+
+  MergedGroups merge_groups(HostArray<SplatGroup> groups, const MergeTask& task,
+                            Progress& /*progress*/) override {
+    return cpu::merge_groups(std::move(groups), task, kernels_);
   }
 
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,

@@ -21,6 +21,7 @@ constexpr double kWarmStartSeconds = 0.02;
 constexpr double kMortonSecondsPerSplat = 170e-9;
 constexpr double kKdSecondsPerSplat = 660e-9;
 constexpr double kPaletteSecondsPerSplat = 5e-6;
+constexpr double kMergeSecondsPerSplat = 900e-9;  // the rounds alone, down to a quarter
 constexpr double kVoxelSecondsPerSplat = 400e-9;
 constexpr double kVoxelSecondsPerBlock = 180e-9;
 constexpr double kWatertightFactor = 1.6;
@@ -57,6 +58,7 @@ double seconds_saved_by_gpu(const Workload& workload, size_t threads) {
   if (tasks[Workload::kMortonOrder]) seconds += kSavedShareOfCompressing * kMortonSecondsPerSplat;
   if (tasks[Workload::kKdOrder]) seconds += kSavedShareOfCompressing * kKdSecondsPerSplat;
   if (tasks[Workload::kPalette]) seconds += kPaletteSecondsPerSplat;
+  if (tasks[Workload::kDecimation]) seconds += kMergeSecondsPerSplat;
   // Where a job has both models, the watertight one only seals a few walls.
   if (workload.voxelizes()) {
     seconds += voxel_seconds_per_splat(kFewestBlocks, tasks[Workload::kStandardVoxels]

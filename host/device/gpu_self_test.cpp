@@ -56,6 +56,7 @@ class SelfTest {
       case Workload::kKdOrder: return wrong_compression(SplatOrder::kKd);
       case Workload::kWatertightVoxels: return wrong_voxels(VoxelModel::kWatertight);
       case Workload::kPalette: return wrong_palette();
+      case Workload::kDecimation: return wrong_merges();
       default: return wrong_voxels(VoxelModel::kStandard);
     }
   }
@@ -126,6 +127,32 @@ class SelfTest {
       return "size of the voxels";
     }
     return "voxels";
+  }
+
+  std::string wrong_merges() {
+    const auto merge = [&](Backend& backend) {
+      HostArray<SplatGroup> groups(scene_.size());
+      for (size_t i = 0; i < groups.size(); ++i) {
+        const Splat& splat = scene_[i];
+        const float variance = std::abs(splat.rotation[0]) / 100;
+        groups[i] = {.position = splat.position,
+                     .covariance = {variance, variance / 2, variance / 9, variance / 4, 0, 0},
+                     .mass = variance * std::abs(splat.rotation[1]),
+                     .colour = splat.f_dc,
+                     .contrast = 0,
+                     .importance = 1,
+                     .concentration = 1};
+      }
+      // Two or three rounds, the last of which must stop at the count.
+      return backend.merge_groups(std::move(groups), {scene_.size() * 4 / 5, 1}, unheard_);
+    };
+    const MergedGroups found = merge(gpu_);
+    const MergedGroups right = merge(*cpu_);
+    return have_same_bytes(found.groups, right.groups) &&
+                   have_same_bytes(found.members, right.members) &&
+                   have_same_bytes(found.first_members, right.first_members)
+               ? ""
+               : "merged splats";
   }
 
   Progress unheard_;

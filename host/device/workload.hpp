@@ -9,7 +9,15 @@ namespace splatkiln {
 
 // What a job asks of its device. Each order stands for sorting and packing.
 struct Workload {
-  enum Task { kMortonOrder, kKdOrder, kStandardVoxels, kWatertightVoxels, kPalette, kTaskCount };
+  enum Task {
+    kMortonOrder,
+    kKdOrder,
+    kStandardVoxels,
+    kWatertightVoxels,
+    kPalette,
+    kDecimation,
+    kTaskCount
+  };
 
   uint64_t splats = 0;
   std::bitset<kTaskCount> tasks = {};

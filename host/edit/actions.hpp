@@ -46,13 +46,25 @@ struct VoxelFilter {
 inline constexpr VoxelFilter kClusterFilter{
     .wants_cluster = true, .size = 1, .opacity = 0.999, .least_share = 0.1};
 
+// Merges splats until so many are left.
+struct Decimation {
+  double amount = 0;  // above 0
+  bool is_percentage = false;
+
+  // Of a scene with so many. A small percentage may round to 0.
+  [[nodiscard]] size_t splats_left(size_t splats) const {
+    const auto all = static_cast<double>(splats);
+    return static_cast<size_t>(std::min(is_percentage ? all * amount / 100 + 0.5 : amount, all));
+  }
+};
+
 struct Describe {
   bool with_statistics = false;
   bool as_json = false;
 };
 
 using Action = std::variant<Transform, BrokenFilter, ValueFilter, BoxFilter, SphereFilter,
-                            HarmonicsFilter, MortonOrder, VoxelFilter, Describe>;
+                            HarmonicsFilter, MortonOrder, VoxelFilter, Decimation, Describe>;
 using Actions = std::vector<Action>;
 
 template <class Wanted>

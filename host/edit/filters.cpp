@@ -15,8 +15,8 @@ namespace {
 
 // `keeps` gets a centre in the world frame. The matrix keeps one that lies on a box's face there.
 template <class Keeps>
-void filter_by_centre(Recipe& recipe, Keeps keeps) {
-  recipe.add_filter([keeps, to_world = recipe.to_world,
+void filter_by_centre(Recipe& recipe, setting::Name name, Keeps keeps) {
+  const auto edit = [keeps, to_world = recipe.to_world,
                      matrix = recipe.to_world.rotation_matrix()](Batch& batch) {
     batch.keep_rows([&](size_t row) {
       const Double3 stored = exact_position(batch, row);
@@ -29,7 +29,8 @@ void filter_by_centre(Recipe& recipe, Keeps keeps) {
       }
       return keeps(centre);
     });
-  });
+  };
+  recipe.add_filter(edit, name);
 }
 
 bool holds(double value, ValueFilter::Comparison comparison, double other) {
@@ -134,7 +135,7 @@ void add_filter(Recipe& recipe, const BrokenFilter& /*filter*/, const cpu::Kerne
 }
 
 void add_filter(Recipe& recipe, const BoxFilter& filter) {
-  filter_by_centre(recipe, [box = filter.box](const Double3& centre) {
+  filter_by_centre(recipe, setting::kFilterBox, [box = filter.box](const Double3& centre) {
     // A NaN passes, and is later counted as broken.
     for (size_t axis = 0; axis < 3; ++axis) {
       if (centre[axis] < box.min[axis] || centre[axis] > box.max[axis]) return false;
@@ -144,7 +145,7 @@ void add_filter(Recipe& recipe, const BoxFilter& filter) {
 }
 
 void add_filter(Recipe& recipe, const SphereFilter& filter) {
-  filter_by_centre(recipe, [filter](const Double3& centre) {
+  filter_by_centre(recipe, setting::kFilterSphere, [filter](const Double3& centre) {
     double square = 0;
     for (size_t axis = 0; axis < 3; ++axis)
       square += (centre[axis] - filter.centre[axis]) * (centre[axis] - filter.centre[axis]);
@@ -158,7 +159,8 @@ void add_filter(Recipe& recipe, const ValueFilter& filter) {
         batch.keep_rows([&](size_t row) {
           return holds(operands.value_of(batch, row), comparison, operands.other);
         });
-      });
+      },
+      setting::kFilterValue);
 }
 
 }  // namespace splatkiln

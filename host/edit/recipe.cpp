@@ -22,6 +22,7 @@ SceneInfo merged_info(const std::vector<Recipe>& recipes) {
     merged.has_linear_opacity |= info.has_linear_opacity;
     merged.has_exact_positions |= info.has_exact_positions;
     merged.opacity_may_exceed_one |= info.opacity_may_exceed_one;
+    merged.has_merged_opacities |= info.has_merged_opacities;
     for (const ExtraColumn& column : info.extra_columns) {
       const size_t place = merged.extra_named(column.name);
       if (place == merged.extra_columns.size()) merged.extra_columns.push_back(column);
@@ -104,11 +105,13 @@ void Recipe::continue_from(const std::shared_ptr<SplatSource>& loaded) {
 }
 
 void Recipe::add(const BatchEdit& edit) {
-  for (Part& part : parts) part.edits.push_back(edit);
+  for (Part& part : parts) part.steps.push_back({edit});
 }
 
-void Recipe::add_filter(const BatchEdit& edit) {
-  add(edit);
+void Recipe::add_filter(const BatchEdit& edit, std::optional<setting::Name> setting) {
+  const auto filter =
+      setting ? std::make_shared<FilterName>(FilterName{name(), *setting}) : nullptr;
+  for (Part& part : parts) part.steps.push_back({edit, filter});
   has_filters = true;
 }
 

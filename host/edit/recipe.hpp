@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/scene.hpp"
+#include "core/settings.hpp"
 #include "edit/transform.hpp"
 
 namespace splatkiln {
@@ -14,9 +16,20 @@ namespace splatkiln {
 using BatchEdit = std::function<void(Batch&)>;
 
 struct Recipe {
+  // A filter whose effect the user is told. All parts that it acts on share one.
+  struct FilterName {
+    std::string scene;
+    setting::Name setting;
+  };
+
+  struct Step {
+    BatchEdit edit;
+    std::shared_ptr<const FilterName> filter = nullptr;
+  };
+
   struct Part {
     std::shared_ptr<SplatSource> source;
-    std::vector<BatchEdit> edits;
+    std::vector<Step> steps;
   };
 
   struct InputFile {
@@ -45,7 +58,7 @@ struct Recipe {
   void continue_from(const std::shared_ptr<SplatSource>& loaded);
 
   void add(const BatchEdit& edit);
-  void add_filter(const BatchEdit& edit);
+  void add_filter(const BatchEdit& edit, std::optional<setting::Name> setting = std::nullopt);
 
   // Changes the splats' values, so that `frame` then takes them to the world.
   void move_into(const Transform& frame);

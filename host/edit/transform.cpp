@@ -77,4 +77,19 @@ Matrix3 Transform::rotation_matrix() const {
   return matrix;
 }
 
+// Each row of `outer` is the quaternion times four of one of its components. The longest is best.
+Quaternion quaternion_of(const Matrix3& m) {
+  const std::array<Quaternion, 4> outer{{
+      {1 + m[0][0] + m[1][1] + m[2][2], m[2][1] - m[1][2], m[0][2] - m[2][0], m[1][0] - m[0][1]},
+      {m[2][1] - m[1][2], 1 + m[0][0] - m[1][1] - m[2][2], m[0][1] + m[1][0], m[0][2] + m[2][0]},
+      {m[0][2] - m[2][0], m[0][1] + m[1][0], 1 - m[0][0] + m[1][1] - m[2][2], m[1][2] + m[2][1]},
+      {m[1][0] - m[0][1], m[0][2] + m[2][0], m[1][2] + m[2][1], 1 - m[0][0] - m[1][1] + m[2][2]},
+  }};
+  size_t best = 0;
+  for (size_t i = 1; i < 4; ++i) best = outer[i][i] > outer[best][best] ? i : best;
+  Quaternion q = outer[best];
+  for (double& component : q) component /= 2 * std::sqrt(outer[best][best]);
+  return q;
+}
+
 }  // namespace splatkiln

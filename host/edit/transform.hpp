@@ -8,6 +8,8 @@ using Quaternion = std::array<double, 4>;  // w, x, y, z
 using Matrix3 = std::array<Double3, 3>;    // by rows
 
 Quaternion product(const Quaternion& left, const Quaternion& right);
+// The unit quaternion of a rotation matrix.
+Quaternion quaternion_of(const Matrix3& m);
 
 // Scales, then rotates, then translates. Its arithmetic is the reference's, step for step.
 struct Transform {

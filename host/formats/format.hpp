@@ -84,6 +84,8 @@ struct Format {
   Needs needs = Needs::kAllColumns;
   std::string_view summary = {};                       // of an output, for --help
   OutputGroup::Role role = OutputGroup::Role::kWhole;  // kHeader if the writer adds parts
+  // Whether it stores opacities above 1. If not, it gets a decimated scene with wider splats.
+  bool (*holds_high_opacity)(const EncodeOptions& options) = nullptr;
 
   [[nodiscard]] bool is_output() const { return write != nullptr || needs == Needs::kVoxels; }
   [[nodiscard]] bool is_picture() const { return suffix == ".png" || suffix == ".webp"; }

@@ -14,6 +14,14 @@ Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archiv
 namespace {
 
 using enum Format::Needs;
+using enum OutputGroup::Role;
+
+// When a format holds opacities above 1.
+bool always(const EncodeOptions& /*options*/) { return true; }
+bool in_usual_layout(const EncodeOptions& options) {
+  return options.ply_layout == PlyLayout::kUsual;
+}
+bool from_version_3(const EncodeOptions& options) { return options.sog.version >= 3; }
 
 template <OpenFile* kOpen>
 std::unique_ptr<SplatSource> one_level(const std::string& path, int /*level*/) {
@@ -26,20 +34,22 @@ constexpr auto kFormats = std::to_array<Format>({
      "compressed PLY, to draw"},
     {".voxel.json", nullptr, nullptr, kVoxels,
      "voxel octree, to collide with; also writes NAME.voxel.bin"},
-    {".ply", one_level<open_ply>, write_ply, kAllColumns, "plain PLY"},
+    {".ply", one_level<open_ply>, write_ply, kAllColumns, "plain PLY", kWhole, in_usual_layout},
     {".splat", one_level<open_dot_splat>, write_dot_splat, kOpacities,
      "32 bytes per splat, without spherical harmonics"},
-    {".sog", one_level<open_sog_archive>, write_sog_archive, kPalette, "SOG, the smallest to draw"},
+    {".sog", one_level<open_sog_archive>, write_sog_archive, kPalette, "SOG, the smallest to draw",
+     kWhole, from_version_3},
     {"lod-meta.json", open_streamed_sog},
     {"meta.json", one_level<open_sog_folder>, write_sog_folder, kPalette,
-     "the same, with its images beside it", OutputGroup::Role::kHeader},
+     "the same, with its images beside it", kHeader, from_version_3},
     {".spz", one_level<open_spz>, write_spz, kAllColumns, "SPZ, version 4 or 3"},
     {".ksplat", one_level<open_ksplat>},
     {".glb", one_level<open_glb>, write_splat_glb, kWorldFrame,
      "binary glTF, with KHR_gaussian_splatting"},
-    {".csv", one_level<open_csv>, write_csv, kAllColumns, "a table, with a line for each splat"},
-    {".png", nullptr, write_png_view, kAllColumns, "a picture of the scene"},
-    {".webp", nullptr, write_webp_view, kAllColumns, "the same, as lossless WebP"},
+    {".csv", one_level<open_csv>, write_csv, kAllColumns, "a table, with a line for each splat",
+     kWhole, always},
+    {".png", nullptr, write_png_view, kAllColumns, "a picture of the scene", kWhole, always},
+    {".webp", nullptr, write_webp_view, kAllColumns, "the same, as lossless WebP", kWhole, always},
 });
 
 }  // namespace

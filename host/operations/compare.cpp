@@ -67,7 +67,7 @@ struct Comparison {
 };
 
 WorkingScene side_of(Source source, Context& context) try {
-  return {std::move(source), {.all_columns = true}, {}, context};
+  return {std::move(source), {.all_columns = true, .high_opacities = true}, {}, context};
 } catch (const Error& error) {
   if (error.code() != code::kEmptyScene) throw;
   const Diagnostic& empty = error.diagnostic();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "edit/high_opacity.hpp"
 #include "formats/loss_warnings.hpp"
 #include "formats/voxel/voxel_names.hpp"
 #include "formats/voxel/voxel_writer.hpp"
@@ -17,6 +18,10 @@ bool any_needs(std::span<const Format* const> formats, Needs needs) {
 }
 
 bool is_in_world_frame(const Format* format) { return format->needs == Needs::kWorldFrame; }
+
+bool holds_high_opacity(const Format& format, const EncodeOptions& options) {
+  return format.holds_high_opacity != nullptr && format.holds_high_opacity(options);
+}
 
 void write_voxels(MadeVoxels made, const OutputFiles& files, const CollisionOptions& options,
                   Context& context) {
@@ -40,7 +45,7 @@ OutputFiles::OutputFiles(std::span<const std::string> names, const CollisionOpti
   std::ranges::stable_sort(scenes_, {}, [](const SceneFile& file) { return file.format->needs; });
 }
 
-ScenePlan OutputFiles::plan(const Context& context) const {
+ScenePlan OutputFiles::plan(const EncodeOptions& options, const Context& context) const {
   const bool sh_bytes = any_needs(formats, Needs::kShBytes);
   const bool palette = any_needs(formats, Needs::kPalette);
   const bool has_report = context.report_file() != nullptr;
@@ -48,6 +53,8 @@ ScenePlan OutputFiles::plan(const Context& context) const {
           .all_columns = any_needs(formats, Needs::kAllColumns) || (palette && has_report),
           .opacities = any_needs(formats, Needs::kOpacities),
           .measures_errors = sh_bytes && has_report,
+          .high_opacities = std::ranges::any_of(
+              formats, [&](const Format* one) { return holds_high_opacity(*one, options); }),
           .all_columns_of_files = palette,
           .world_frame = any_needs(formats, Needs::kWorldFrame),
           .only_world_frame = !formats.empty() && std::ranges::all_of(formats, is_in_world_frame)};
@@ -58,17 +65,27 @@ void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
   Scene& scene = working.scene();
   const auto on_device = std::bind_front(&Device::run, &context.device(), std::ref(context));
   const bool measures_errors = context.report_file() != nullptr;
-  for (const SceneFile& file : scenes_) {
+  std::vector<SceneFile> files = scenes_;
+  // Widening cannot be undone, so the files that don't need it come first.
+  if (scene.info.has_merged_opacities) {
+    std::ranges::stable_partition(
+        files, [&](const SceneFile& file) { return holds_high_opacity(*file.format, options); });
+  }
+  for (const SceneFile& file : files) {
+    if (!holds_high_opacity(*file.format, options)) widen_merged_splats(scene);
     if (file.format->needs == Needs::kShBytes) {
       scene.free_float_columns();
       warn_of_clipped_sh(working.clipped_splats(), scene.view().size(), file.sink->name(),
                          context.warn);
     }
+    // The scene may yet have to be widened for the voxels, which takes its opacities.
+    const bool is_last = &file == &files.back() && !scene.info.has_merged_opacities;
     Scene& written = is_in_world_frame(file.format) ? working.world_scene() : scene;
     context.report.written[file.sink->name()] =
-        file.format->write({written, &file == &scenes_.back(), options, measures_errors, *file.sink,
-                            context.outputs, context, context.warn, on_device, context.kernels});
+        file.format->write({written, is_last, options, measures_errors, *file.sink, context.outputs,
+                            context, context.warn, on_device, context.kernels});
   }
+  widen_merged_splats(scene);
   scene.free_float_columns();
   scene.positions = {};
   working.world_scene() = {};
@@ -87,8 +104,8 @@ void convert(Source source, std::span<const std::string> names, const OutputOpti
              Context& context) {
   const OutputFiles files(names, options, context.outputs);
   context.add_report_file();
-  WorkingScene working(std::move(source), files.plan(context), workload_of(files.formats, options),
-                       context);
+  WorkingScene working(std::move(source), files.plan(options, context),
+                       workload_of(files.formats, options), context);
   if (!context.outputs.files().empty()) working.warn_if_far_from_origin();
   files.encode(working, options, context);
   if (!files.voxels.empty()) {

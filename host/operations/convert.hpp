@@ -27,7 +27,7 @@ class OutputFiles {
   OutputFiles(std::span<const std::string> names, const CollisionOptions& options,
               OutputGroup& outputs);
 
-  [[nodiscard]] ScenePlan plan(const Context& context) const;
+  [[nodiscard]] ScenePlan plan(const EncodeOptions& options, const Context& context) const;
   // All but the voxels. It leaves the scene only its splats.
   void encode(WorkingScene& working, const EncodeOptions& options, Context& context) const;
 

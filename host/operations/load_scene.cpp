@@ -76,11 +76,13 @@ class SceneLoader {
 
   FaultCounts append(const Recipe::Part& part, Progress& progress) {
     const size_t count = part.source->description().count;
+    step_counts_ = std::vector<StepCounts>(part.steps.size());
     const size_t wave = plan_.on_splats_read ? kWaveSplats : count;
     for (size_t first = 0; first < count; first += wave) {
       append_rows(part, first, std::min(wave, count - first), progress);
       if (plan_.on_splats_read) plan_.on_splats_read(scene_.splats.span().first(kept_));
     }
+    count_filtered(part);
     FaultCounts dropped{};
     for (Batch& batch : batches_) add_to(dropped, std::exchange(batch.dropped, {}));
     return dropped;
@@ -91,9 +93,26 @@ class SceneLoader {
                    [&](auto& array, size_t width) { array.truncate(kept_ * width); });
     loaded.scene = std::move(scene_);
     loaded.clipped_splats = clipped_splats_;
+    loaded.filtered = std::move(filtered_);
   }
 
  private:
+  struct StepCounts {
+    std::atomic<uint64_t> before = 0;
+    std::atomic<uint64_t> after = 0;
+  };
+
+  void count_filtered(const Recipe::Part& part) {
+    for (size_t step = 0; step < part.steps.size(); ++step) {
+      const auto& filter = part.steps[step].filter;
+      if (!filter) continue;
+      auto effect = std::ranges::find(filtered_, filter, &FilterEffect::filter);
+      if (effect == filtered_.end()) effect = filtered_.insert(effect, {filter});
+      effect->splats_before += step_counts_[step].before;
+      effect->removed += step_counts_[step].before - step_counts_[step].after;
+    }
+  }
+
   // Each batch goes straight to the place that it has if all splats stay; the gaps that the others
   // leave are closed afterwards.
   void append_rows(const Recipe::Part& part, size_t first, size_t count, Progress& progress) {
@@ -128,7 +147,11 @@ class SceneLoader {
     batch.opacities.clear();
     batch.positions.clear();
     part.source->read(batch);
-    for (const BatchEdit& edit : part.edits) edit(batch);
+    for (size_t step = 0; step < part.steps.size(); ++step) {
+      step_counts_[step].before += batch.splats.size();
+      part.steps[step].edit(batch);
+      step_counts_[step].after += batch.splats.size();
+    }
 
     float magnitude = store_sh_bytes(batch.sh, place);
     if (!plan_.keeps_broken && !(std::isfinite(magnitude) && none_has_fault(batch.splats))) {
@@ -193,6 +216,8 @@ class SceneLoader {
   std::vector<Batch> batches_;  // one a thread
   size_t kept_ = 0;
   std::atomic<uint64_t> clipped_splats_ = 0;
+  std::vector<StepCounts> step_counts_;  // of the part that is being read
+  std::vector<FilterEffect> filtered_;
 };
 
 }  // namespace

@@ -17,6 +17,8 @@ struct ScenePlan {
   bool keeps_broken = false;
   bool opacities = false;        // also part of all_columns
   bool measures_errors = false;  // keeps sh_errors and exact positions, to compare a file with
+  // A decimated scene otherwise comes with wider splats in place of opacities above 1.
+  bool high_opacities = false;
   // The same as all_columns, except that a trainer's arrays may stay on their GPU.
   bool all_columns_of_files = false;
   // If set, it hears of the splats so far several times during the read. They don't move
@@ -30,10 +32,17 @@ struct ScenePlan {
   }
 };
 
+struct FilterEffect {
+  std::shared_ptr<const Recipe::FilterName> filter;
+  uint64_t splats_before = 0;
+  uint64_t removed = 0;
+};
+
 struct LoadedScene {
   Scene scene;
   std::vector<FaultCounts> dropped;  // for each part of the recipe
   uint64_t clipped_splats = 0;       // whose sh_bytes lose a coefficient beyond kFarBeyondShLimit
+  std::vector<FilterEffect> filtered;
 };
 
 // Reads and edits the recipe's parts into one scene. Whatever columns the plan keeps, the same

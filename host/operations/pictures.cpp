@@ -37,7 +37,8 @@ void check_room_for(const std::vector<render::Camera>& cameras, const Sink* shee
 }  // namespace
 
 render::Image render_scene(Source source, const render::PictureOptions& options, Context& context) {
-  WorkingScene working(std::move(source), {.all_columns = true}, {}, context);
+  WorkingScene working(std::move(source), {.all_columns = true, .high_opacities = true}, {},
+                       context);
   context.begin(Stage::kRender);
   return render::picture_of(render::Drawable::of(working.scene()), options, working.name,
                             context.kernels, ProgressShare(context));

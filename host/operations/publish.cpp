@@ -102,8 +102,8 @@ void publish(Source source, const std::string& folder, const OutputOptions& opti
   Sink& settings = context.outputs.add(path_of(published::kSettings));
   Sink& picture = context.outputs.add(path_of(published::kPicture));
   context.add_report_file(path_of(published::kReport));
-  WorkingScene working(std::move(source), files.plan(context), workload_of_publish(options),
-                       context);
+  WorkingScene working(std::move(source), files.plan(options, context),
+                       workload_of_publish(options), context);
   working.warn_if_far_from_origin();
   const std::span<const Splat> splats = working.scene().splats.span();
   context.begin(Stage::kEdit);

@@ -8,6 +8,7 @@
 #include "core/system_limits.hpp"
 #include "core/text.hpp"
 #include "edit/broken_splats.hpp"
+#include "edit/decimate.hpp"
 #include "edit/filters.hpp"
 #include "edit/mover.hpp"
 #include "edit/scene_source.hpp"
@@ -38,6 +39,27 @@ HostArray<Splat> splats_in_ply_frame(const Scene& scene, const Recipe& recipe) {
   return splats;
 }
 
+setting::Name setting_of(const VoxelFilter& filter) {
+  return filter.wants_cluster ? setting::kFilterCluster : setting::kFilterFloaters;
+}
+
+void check_can_decimate(const Scene& scene, const Decimation& decimation, const std::string& name) {
+  const size_t splats = scene.splats.size();
+  const size_t count = decimation.splats_left(splats);
+  if (count == 0) {
+    throw Error(code::kEmptyScene, name,
+                fmt::format("{}% of its {} splats is less than one", decimation.amount, splats),
+                phrase("give {} a larger percentage, or a number of splats", setting::kDecimate));
+  }
+  const uint64_t needed = decimation_bytes(scene, count);
+  if (const uint64_t left = available_memory_bytes(); needed > left) {
+    throw LimitError(code::kOutOfMemory, name,
+                     fmt::format("decimating its {} splats needs {} of memory, and {} are left",
+                                 splats, size_text(needed), size_text(left)),
+                     "allow the job more, or split the scene");
+  }
+}
+
 }  // namespace
 
 std::string describe_faults(const FaultCounts& counts) {
@@ -57,7 +79,15 @@ void SceneEditor::tell_of_broken(const std::string& name, uint64_t splats,
   context_.warn({code::kBrokenSplats, name, cause, {"pass -N if that is expected", ""}});
 }
 
-void SceneEditor::tell_of_broken(const Recipe& recipe, const LoadedScene& loaded) const {
+void SceneEditor::tell_of_filter(const Recipe::FilterName& filter, uint64_t splats,
+                                 uint64_t removed) const {
+  context_.listener.note(fmt::format("{}: {} removed {} of {} splats", filter.scene,
+                                     filter.setting.command, removed, splats));
+}
+
+void SceneEditor::tell_of_removed(const Recipe& recipe, const LoadedScene& loaded) const {
+  for (const FilterEffect& effect : loaded.filtered)
+    tell_of_filter(*effect.filter, effect.splats_before, effect.removed);
   for (size_t part = 0; part < recipe.parts.size(); ++part) {
     const SplatSource::Description& source = recipe.parts[part].source->description();
     tell_of_broken(source.name, source.count, loaded.dropped[part]);
@@ -69,7 +99,7 @@ Scene SceneEditor::load_valid_splats(Recipe& recipe) const {
       load_scene(recipe, {.all_columns = true, .memory_bytes = available_memory_bytes()},
                  context_.kernels, context_);
   for (const FaultCounts& counts : loaded.dropped) add_to(recipe.history.dropped, counts);
-  tell_of_broken(recipe, loaded);
+  tell_of_removed(recipe, loaded);
   return std::move(loaded.scene);
 }
 
@@ -127,8 +157,7 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
       cells = backend.to_host(backend.rasterize(splats.span(), options, context_), context_);
     });
   } catch (const LimitError& error) {
-    const setting::Name name =
-        filter.wants_cluster ? setting::kFilterCluster : setting::kFilterFloaters;
+    const setting::Name name = setting_of(filter);
     const std::optional<double> size =
         advise_on_voxels(splats.span(), options, context_.kernels, ProgressShare(context_)).size;
     throw LimitError(
@@ -145,14 +174,29 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
 }
 
 void SceneEditor::apply(const VoxelFilter& filter, Recipe& recipe) {
+  widen_merged_splats(recipe);
   Scene scene = load_valid_splats(recipe);
   HostArray<uint32_t> rows = rows_passing(filter, scene, recipe);
-  context_.listener.detail(fmt::format("{}: {} keeps {} of {} splats", recipe.name(),
-                                       filter.wants_cluster ? "-C" : "-F", rows.size(),
-                                       scene.splats.size()));
+  tell_of_filter({recipe.name(), setting_of(filter)}, scene.splats.size(),
+                 scene.splats.size() - rows.size());
   // The reference's opacities pass through their logits here, which a later -V can tell.
   scene.info.has_linear_opacity = scene.info.opacity_may_exceed_one = false;
   scene.opacities = {};
+  recipe.continue_from(make_scene_source(recipe.name(), std::move(scene), std::move(rows)));
+}
+
+void SceneEditor::apply(const Decimation& decimation, Recipe& recipe) {
+  Scene scene = load_valid_splats(recipe);
+  const size_t splats = scene.splats.size();
+  if (const size_t count = decimation.splats_left(splats); count < splats) {
+    check_can_decimate(scene, decimation, recipe.name());
+    context_.device().run(
+        context_, [&](Backend& backend) { scene = decimate(scene, {count}, backend, context_); });
+    recipe.history.has_own_chunks = false;
+    context_.listener.note(fmt::format("{}: {} merged {} splats into {}", recipe.name(),
+                                       setting::kDecimate.command, splats, count));
+  }
+  HostArray<uint32_t> rows = numbers_below(scene.splats.size());
   recipe.continue_from(make_scene_source(recipe.name(), std::move(scene), std::move(rows)));
 }
 

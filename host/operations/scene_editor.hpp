@@ -16,8 +16,9 @@ class SceneEditor {
 
   void apply(const Actions& actions, Recipe& recipe);
 
-  // Of the splats that a load has dropped: in a warning, or in a note if they are expected.
-  void tell_of_broken(const Recipe& recipe, const LoadedScene& loaded) const;
+  // Of the splats that a load has left out: those that each filter removed, and the broken ones.
+  void tell_of_removed(const Recipe& recipe, const LoadedScene& loaded) const;
+  // In a warning, or in a note if they are expected.
   void tell_of_broken(const std::string& name, uint64_t splats, const FaultCounts& dropped) const;
   void expect_broken_splats() { expects_broken_ = true; }
 
@@ -27,10 +28,12 @@ class SceneEditor {
   void apply(const HarmonicsFilter& filter, Recipe& recipe);
   void apply(const MortonOrder& order, Recipe& recipe);
   void apply(const VoxelFilter& filter, Recipe& recipe);
+  void apply(const Decimation& decimation, Recipe& recipe);
   void apply(const Describe& describe, Recipe& recipe);
   template <class Filter>
   void apply(const Filter& filter, Recipe& recipe);
 
+  void tell_of_filter(const Recipe::FilterName& filter, uint64_t splats, uint64_t removed) const;
   // With all columns.
   Scene load_valid_splats(Recipe& recipe) const;
   HostArray<uint32_t> rows_passing(const VoxelFilter& filter, const Scene& scene,

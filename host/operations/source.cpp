@@ -67,6 +67,7 @@ Workload Source::added_to(Workload workload) const {
 Workload with_actions(Workload workload, const Actions& actions) {
   if (has_action<MortonOrder>(actions)) workload.add(SplatOrder::kMorton);
   if (has_action<VoxelFilter>(actions)) workload.add(VoxelModel::kStandard);
+  if (has_action<Decimation>(actions)) workload.tasks.set(Workload::kDecimation);
   return workload;
 }
 

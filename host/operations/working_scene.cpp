@@ -5,6 +5,7 @@
 #include "core/system_limits.hpp"
 #include "core/text.hpp"
 #include "device/started_gpu.hpp"
+#include "edit/high_opacity.hpp"
 #include "formats/loss_warnings.hpp"
 
 namespace splatkiln {
@@ -100,12 +101,19 @@ void WorkingScene::load(Recipe recipe, bool uploads) {
   if (plan_.world_frame && !plan_.only_world_frame) {
     Recipe turned = recipe;
     turned.move_into({});
+    widen_merged_splats(turned);
     const ScenePlan all{.all_columns = true, .memory_bytes = available_memory_bytes()};
     world_scene_ = load_scene(turned, all, context_.kernels, context_).scene;
   }
   recipe.move_into(plan_.only_world_frame ? Transform() : Transform::of_ply_frame());
+  if (!plan_.high_opacities) widen_merged_splats(recipe);
   ScenePlan plan = plan_;
   plan.all_columns |= plan.all_columns_of_files || plan.only_world_frame;
+  if (recipe.info.has_merged_opacities) {
+    // Its splats will still be widened, which a copy on the GPU would miss.
+    plan.opacities = true;
+    uploads = false;
+  }
   plan.memory_bytes = available_memory_bytes();
   std::optional<SceneUpload> upload;
   if (uploads && context_.device().has_gpu())
@@ -115,7 +123,7 @@ void WorkingScene::load(Recipe recipe, bool uploads) {
   history = recipe.history;
   for (const FaultCounts& counts : loaded_.dropped) add_to(history.dropped, counts);
   refuse_if_empty();
-  editor_.tell_of_broken(recipe, loaded_);
+  editor_.tell_of_removed(recipe, loaded_);
   if (upload) scene().on_device = upload->finish(scene().splats.span());
 }
 

@@ -263,6 +263,12 @@ void bind_scene(nb::module_& module) {
              const Control& control) {
             return self.filter_cluster({seed, size, opacity, least_share}, control);
           },
+          WithoutGil())
+      .def(
+          "decimate",
+          [](const Scene& self, size_t count, double percent, const Control& control) {
+            return self.decimate({count, percent}, control);
+          },
           WithoutGil());
   bind_results(scene);
 }

@@ -28,6 +28,10 @@ class Uploading : public Backend {
                        Progress& progress) override {
     return gpu_->make_palette(input, options, progress);
   }
+  MergedGroups merge_groups(HostArray<SplatGroup> groups, const MergeTask& task,
+                            Progress& progress) override {
+    return gpu_->merge_groups(std::move(groups), task, progress);
+  }
   std::unique_ptr<Occupancy> rasterize(SplatView splats, const VoxelOptions& options,
                                        Progress& progress) override {
     return gpu_->rasterize({splats.host, upload(splats, progress).get()}, options, progress);

@@ -115,6 +115,12 @@ TEST_F(LibraryCall, NamesAWrongArgument) {
       {"degree", [&] { (void)scene.filter_harmonics(-1); }},
       {"size", [&] { (void)scene.voxelize({.size = 0}); }},
       {"opacity", [&] { (void)scene.filter_floaters({.opacity = 2}); }},
+      {"count", [&] { (void)scene.decimate({}); }},
+      {"count",
+       [&] {
+         (void)scene.decimate({5, 50});
+       }},
+      {"percent", [&] { (void)scene.decimate({.percent = 101}); }},
       {"threads", [&] { (void)scene.compress({}, {.threads = -1}); }},
       {"path", [&] { scene.write(path("a.ksplat")); }},
       {"path", [&] { voxels.write(path("a.json")); }},

@@ -67,6 +67,8 @@ TEST_F(Library, EditsRoundAndDropAsActionsDo) {
        "a.ply -r 0,45,0 -F 0.05,0.9 -s 2"},
       {a.filter_cluster({{0.3, 0.1, 0}, 0.03, 0.95}), "a.ply -C 0.03,0.95 --seed-pos 0.3,0.1,0"},
       {v1::Scene::merge({a.scale(0.5), b.rotate({0, 0, 33})}), "a.ply -s 0.5 b.ply -r 0,0,33"},
+      {a.decimate({.percent = 10}).rotate({0, 20, 0}), "a.ply -d 10% -r 0,20,0"},
+      {b.scale(2).decimate({.count = 99}), "b.ply -s 2 -d 99"},
       {a, "a.ply"}};
   for (const auto& [scene, command] : edits) {
     expect_same(scene, command);

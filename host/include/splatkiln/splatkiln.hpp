@@ -329,6 +329,12 @@ struct ClusterOptions {
   double least_share = 0.1;
 };
 
+// The splats to keep. Set exactly one of the two.
+struct DecimateOptions {
+  size_t count = 0;
+  double percent = 0;  // up to 100
+};
+
 class Voxels;
 
 // Splats with a NaN, an infinity or a zero rotation reach no result; a warning counts them.
@@ -358,6 +364,7 @@ class Scene {
                                       const Control& control = {}) const;
   [[nodiscard]] Scene filter_cluster(const ClusterOptions& options = {},
                                      const Control& control = {}) const;
+  [[nodiscard]] Scene decimate(const DecimateOptions& options, const Control& control = {}) const;
 
   // The number that splats() would give, without making its arrays.
   [[nodiscard]] size_t count(const Control& control = {}) const;

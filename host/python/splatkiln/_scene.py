@@ -185,6 +185,15 @@ class Scene:
         return Scene(self._native.filter_cluster(start, *values, native_control(control)))
 
     @holds_exit()
+    def decimate(
+        self, count: int | None = None, *, percent: float | None = None, **control: Unpack[Control]
+    ) -> Scene:
+        """Merges similar splats until either `count` are left, or `percent` of them."""
+        splats = 0 if count is None else whole("count", count)
+        share = 0 if percent is None else number("percent", percent)
+        return Scene(self._native.decimate(splats, share, native_control(control)))
+
+    @holds_exit()
     def write(self, path: Path, **options: Unpack[WriteOptions]) -> None:
         """Writes the format that the name ends with, whole or not at all."""
         self._native.write(file_name("path", path), *split_options(options, WriteOptions))

@@ -129,6 +129,15 @@ def test_edits_are_the_commands_actions() -> None:
     assert files_of(splatkiln.merge([edited, scene])) == expected
 
 
+def test_decimate_is_the_commands_action() -> None:
+    arrays = random_arrays()
+    scene = splatkiln.Scene.from_arrays(**arrays)
+    assert files_of(scene.decimate(percent=25)) == files_of_command(arrays, "-d", "25%")
+    assert len(scene.decimate(77)) == 77
+    with pytest.raises(splatkiln.ArgumentError, match="count"):
+        scene.decimate(77, percent=25)
+
+
 def test_the_render_mode_reaches_the_file() -> None:
     splatkiln.Scene.from_arrays(**random_arrays(), render_mode="mip").write("a.ply")
     assert splatkiln.load("a.ply").render_mode == "mip"
