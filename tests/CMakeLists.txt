@@ -54,7 +54,7 @@ splatkiln_add_suite(reader_test
           formats/other_sources_test.cpp formats/ply_source_test.cpp formats/ply_writer_test.cpp
           formats/sog_source_test.cpp formats/stored_files_test.cpp operations/load_scene_test.cpp
           formats/csv_test.cpp formats/glb_writer_test.cpp formats/spz_writer_test.cpp
-          formats/sog_writer_test.cpp formats/webp_encoder_test.cpp
+          formats/lod_writer_test.cpp formats/sog_writer_test.cpp formats/webp_encoder_test.cpp
   LIBRARIES PkgConfig::codecs splatkiln_operations ${runnable_cuda})
 
 splatkiln_add_suite(unit_test
@@ -82,7 +82,8 @@ splatkiln_add_suite(end_to_end_test
   SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
-          end_to_end/sog_test.cpp viewer/drawn_sog_test.cpp viewer/published_test.cpp viewer/viewer_test.cpp
+          end_to_end/sog_test.cpp end_to_end/streamed_test.cpp
+          viewer/drawn_sog_test.cpp viewer/published_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
 # It takes longest, so it starts first. Its own code only waits for programs.
 set_tests_properties(end_to_end_test PROPERTIES COST 1000)

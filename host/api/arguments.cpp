@@ -51,6 +51,12 @@ void check_number(std::string_view name, double value, bool is_valid, std::strin
   if (!is_valid) refuse_argument(name, fmt::format("it cannot be {}; give {}", value, expected));
 }
 
+static int within(const char* name, int value, int least, int most) {
+  check_number(name, value, value >= least && value <= most,
+               fmt::format("a number from {} to {}", least, most));
+  return value;
+}
+
 void check_length(std::string_view name, double value) {
   check_number(name, value, value >= 0 && value <= 1e30, "a number of 0 or more");
 }
@@ -125,11 +131,6 @@ CollisionOptions own_options(const v1::VoxelOptions& given) {
 }
 
 SogOptions own_options(const v1::SogOptions& given) {
-  const auto within = [](const char* name, int value, int least, int most) {
-    check_number(name, value, value >= least && value <= most,
-                 fmt::format("a number from {} to {}", least, most).c_str());
-    return value;
-  };
   SogOptions options;
   options.version = within("sog_version", given.sog_version, 2, 3);
   check_number("sh_color_error", given.sh_color_error,
@@ -148,6 +149,19 @@ SogOptions own_options(const v1::SogOptions& given) {
   return options;
 }
 
+LodOptions own_options(const v1::LodOptions& given) {
+  constexpr int kMost = LodOptions::kMostUnits;
+  if (given.lod_levels) within("lod_levels", *given.lod_levels, 0, LodOptions::kMostLevels);
+  check_length("lod_chunk_extent", given.lod_chunk_extent);
+  if (given.lod_file_count.empty()) refuse_argument("lod_file_count", "it is empty; give a count");
+  for (const int count : given.lod_file_count) within("lod_file_count", count, 1, kMost);
+  if (std::ranges::count(given.coarser_levels, nullptr) > 0)
+    refuse_argument("coarser_levels", "one is null; give a scene for each");
+  return {given.lod_levels, within("lod_chunk_count", given.lod_chunk_count, 1, kMost),
+          given.lod_chunk_extent, within("lod_chunk_min", given.lod_chunk_min, 0, kMost),
+          given.lod_file_count};
+}
+
 OutputOptions own_options(const v1::WriteOptions& given) {
   OutputOptions options{
       {.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd),
@@ -155,6 +169,7 @@ OutputOptions own_options(const v1::WriteOptions& given) {
       own_options(given.voxels)};
   options.picture = own_options(given.picture);
   options.sog = own_options(given.sog);
+  options.lod = own_options(given.lod);
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
   check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
                "3 or 4");

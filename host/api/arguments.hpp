@@ -28,6 +28,7 @@ Walker own_walker(std::string_view name, const v1::Walker& walker);
 CollisionOptions own_options(const v1::VoxelOptions& given);
 render::PictureOptions own_options(const v1::PictureOptions& given);
 SogOptions own_options(const v1::SogOptions& given);
+LodOptions own_options(const v1::LodOptions& given);
 OutputOptions own_options(const v1::WriteOptions& given);
 // It copies nothing.
 Source source_of(const v1::SplatArrays& arrays);

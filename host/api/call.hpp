@@ -75,6 +75,15 @@ namespace splatkiln::v1 {
 // same steps as in a command drop and round the same.
 struct Scene::State {
   Source source;  // one input without actions, or arrays on a GPU
+
+  // With the other levels and the environment that the options give.
+  [[nodiscard]] Source source_with(const LodOptions& options) const {
+    Source whole = source;
+    for (const Scene* level : options.coarser_levels)
+      whole.coarser_levels.push_back(level->state_->source);
+    if (options.environment != nullptr) whole.environment = {options.environment->state_->source};
+    return whole;
+  }
 };
 
 }  // namespace splatkiln::v1

@@ -103,8 +103,9 @@ std::vector<EncodedFile> Scene::encode(const std::string& format, const WriteOpt
                          names[0] + " would name another format; give a name without a suffix");
   const OutputOptions own = api::own_options(options);
   MemoryOutputs outputs;
-  Call(control).run(outputs,
-                    [&](Context& context) { convert(state_->source, names, own, context); });
+  Call(control).run(outputs, [&](Context& context) {
+    convert(state_->source_with(options.lod), names, own, context);
+  });
   std::vector<EncodedFile> files;
   files.reserve(outputs.sinks.size());
   for (const auto& file : outputs.sinks) files.push_back({file->name(), api::bytes_of(file)});
@@ -115,13 +116,13 @@ void Scene::write(const std::filesystem::path& path, const WriteOptions& options
                   const Control& control) const {
   if (const Format* format = format_of(path.string()); format == nullptr || !format->is_output()) {
     api::refuse_argument(
-        "path", fmt::format("{} names no format that a scene is written in; end it with .{}",
-                            path.string(), fmt::join(output_formats(), ", .")));
+        "path", fmt::format("{} names no format that a scene is written in; end it with {}",
+                            path.string(), output_suffixes()));
   }
   const OutputOptions own = api::own_options(options);
   OutputSet outputs(/*overwrite=*/true);
   Call(control).run(outputs, [&](Context& context) {
-    convert(state_->source, std::array{path.string()}, own, context);
+    convert(state_->source_with(options.lod), std::array{path.string()}, own, context);
   });
 }
 

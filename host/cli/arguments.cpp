@@ -39,12 +39,15 @@ bool Command::has(std::string_view option) const {
                              [&](const Flag& flag) { return flag.option->name() == option; });
 }
 
-void check_options_for(const Format* format, const Command& command) {
-  if (format == nullptr) return;
-  for (const auto& [is_for, refusal] : command.refusals) {
-    if (is_for(*format)) throw UsageError(refusal);
+void check_options_for(std::span<const Format* const> formats, const Command& command) {
+  check_level_options(command, formats);
+  for (const Format* format : formats) {
+    if (format == nullptr) continue;
+    for (const auto& [is_for, refusal] : command.refusals) {
+      if (is_for(*format)) throw UsageError(refusal);
+    }
+    if (format->is_picture()) render::check_options(command.job.picture);
   }
-  if (format->is_picture()) render::check_options(command.job.picture);
 }
 
 Command parse_arguments(std::vector<std::string> arguments) {

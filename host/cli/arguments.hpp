@@ -65,8 +65,9 @@ void take_for_format(Command& command, const Value& value) {
   }
 }
 
-// Throws a UsageError if the options are wrong for such an output. Null stands for none.
-void check_options_for(const Format* format, const Command& command);
+// Both throw a UsageError if the options are wrong for these outputs. Null stands for none.
+void check_options_for(std::span<const Format* const> formats, const Command& command);
+void check_level_options(const Command& command, std::span<const Format* const> formats);
 
 // `arguments` excludes the program's name. Throws a UsageError for a wrong command line.
 Command parse_arguments(std::vector<std::string> arguments);

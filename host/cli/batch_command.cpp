@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 
 #include "batch/summary.hpp"
 #include "cli/signals.hpp"
@@ -70,11 +72,18 @@ batch::Settings settings_for(const Command& command, const Words& own_words) {
   };
   Command scene = command_of("");
   if (scene.batch.publishes) scene = command_of("publish");
-  for (const std::string& name : scene.batch.publishes ? Words() : scene.batch.formats)
-    check_options_for(output_format_named(name), scene);
   scene.job.threads = command.job.threads;
   scene.job.simd = command.job.simd;
-  return {scene.job, scene.batch.publishes ? Words() : scene.batch.formats, canonical(flags)};
+  batch::Settings settings{scene.job, scene.batch.publishes ? Words() : scene.batch.formats,
+                           canonical(flags)};
+  check_options_for(settings.outputs(), scene);
+  // A scene is written anew if that file has changed. If it cannot be read, each scene says so.
+  if (scene.job.sog.extras_path && settings.workload().tasks[Workload::kPalette]) {
+    std::ostringstream extras;
+    extras << std::ifstream(*scene.job.sog.extras_path).rdbuf();
+    settings.flags.push_back(batch::digest_of(extras.str()));
+  }
+  return settings;
 }
 
 void check_usage(const Command& command) {

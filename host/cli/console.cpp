@@ -96,9 +96,17 @@ void Console::summarize(const Report& report) {
     if (const auto& seconds = report.stage_seconds[stage])
       detail(fmt::format("{} took {:.3f} s", kStageNames[stage], *seconds));
   }
+  size_t parts = 0;
+  uint64_t part_bytes = 0;
   for (const Report::Output& output : report.outputs) {
-    print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
+    if (!output.is_part)
+      print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
+    parts += output.is_part ? 1 : 0;
+    part_bytes += output.is_part ? output.bytes : 0;
   }
+  if (parts > 0)
+    print_line(
+        fmt::format("wrote {} more files that go with that ({})", parts, size_text(part_bytes)));
   // A job on voxels reads none.
   const std::string splats =
       report.splats_read == 0

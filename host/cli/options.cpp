@@ -11,17 +11,6 @@ using enum OptionGroup::Role;
 constexpr int kMostThreads = 4096;
 constexpr Subcommands kComputers = kEditors | kBench;
 
-void take_level(Command& command, const Value& value) {
-  if (fields_of(value.text).size() > 1)
-    value.refuse("a single level of detail, since each output holds only one");
-  const auto level = static_cast<int>(parse_count(value, -1000, 1000));
-  if (command.has("select-lod") && level != command.job.level &&
-      command.subcommand->bit == kCompare)
-    throw UsageError(
-        "compare takes one level for both scenes; convert the other level to a .ply first");
-  command.job.level = level;
-}
-
 bool is_spz_format(const Format& format) { return format.suffix == ".spz"; }
 
 void take_spz_version(Job& job, const Value& value) {
@@ -48,11 +37,6 @@ std::vector<OptionGroup> file_options() {
          [](const Command& c) -> std::string {
            return c.job.kind == Job::Kind::kPublish ? "kd" : "morton";
          }}}},
-      {{.explained = kConvert | kInspect | kCompare,
-        .named = kComputers & ~kDemo,
-        .unlisted = kDemo},
-       {{"L,select-lod", "N", "the level of a lod-meta.json; 0 is the finest, -1 the coarsest (0)",
-         take_level}}},
       {{.explained = kConvert, .named = kBatch | kDemo, .unlisted = kPublish | kPreview},
        {{"ply-logit-opacity", "",
          "in a plain PLY, write opacity as a logit even where it exceeds 1",
@@ -150,24 +134,15 @@ std::vector<OptionGroup> run_options() {
   };
 }
 
-// splat-transform's options for work that we don't do. Those that only tune it are ignored.
+// splat-transform's options that only tune work that we don't do. They are ignored.
 OptionGroup reference_options() {
   OptionGroup group{{.heading = "", .unlisted = kWriters}, {}};
   const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
   for (const char* names :
-       {"max-workers", "viewer-settings", "lod-chunk-count", "lod-chunk-extent", "lod-chunk-min",
-        "lod-file-count", "scratch-dir", "gpu-backend", "p,params"})
+       {"max-workers", "viewer-settings", "scratch-dir", "gpu-backend", "p,params"})
     group.options.push_back({names, "VALUE", "", ignore});
   for (const char* names : {"unbundled", "memory"})
     group.options.push_back({names, "", "", ignore});
-  for (const char* names : {"l,tag-lod"}) {
-    group.options.push_back({names, "[VALUE]", "", [](Command& /*command*/, const Value& value) {
-                               throw UsageError(
-                                   value.option +
-                                   " is not supported: splatkiln doesn't write streamed "
-                                   "SOG; use splat-transform for that step");
-                             }});
-  }
   return group;
 }
 
@@ -176,7 +151,7 @@ OptionGroup reference_options() {
 const std::vector<OptionGroup>& option_groups() {
   static const std::vector<OptionGroup> all = [] {
     std::vector<OptionGroup> groups{reference_options()};
-    for (const auto part : {batch_options, file_options, sog_options, action_options,
+    for (const auto part : {batch_options, file_options, sog_options, lod_options, action_options,
                             collision_options, picture_options, run_options})
       std::ranges::move(part(), std::back_inserter(groups));
     return groups;

@@ -6,7 +6,9 @@
 namespace splatkiln::cli {
 namespace {
 
-bool is_sog_format(const Format& format) { return format.needs == Format::Needs::kPalette; }
+bool is_sog_format(const Format& format) {
+  return format.needs == Format::Needs::kPalette || format.needs == Format::Needs::kLevels;
+}
 // A picture may be a WebP too.
 bool holds_webp(const Format& format) { return is_sog_format(format) || format.suffix == ".webp"; }
 
@@ -33,7 +35,8 @@ void take_webp_effort(Job& job, const Value& value) {
 }
 
 void take_extras(Job& job, const Value& value) {
-  if (value.text.empty()) value.refuse("a JSON file's name");
+  if (value.text.empty() || value.text[0] == '{' || value.text[0] == '[')
+    value.refuse("the name of a file that holds the JSON");
   job.sog.extras_path = value.text;
 }
 

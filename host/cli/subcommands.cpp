@@ -19,14 +19,22 @@ void require(bool holds, std::string_view what, const Command& command) {
 
 void take_last_as_output(Job& job) {
   if (!job.outputs.empty() || job.inputs.empty()) return;
+  if (job.inputs.back().lod_tag)
+    throw UsageError("-l tags the input before it, but here it follows the output; move it");
   job.outputs.push_back(job.inputs.back().path);
   job.actions = job.inputs.back().actions;
   job.inputs.pop_back();
 }
 
+void check_options_for_outputs(const Command& command) {
+  std::vector<const Format*> formats(command.job.outputs.size());
+  std::ranges::transform(command.job.outputs, formats.begin(), format_of);
+  check_options_for(formats, command);
+}
+
 void assign_convert_files(Command& command) {
   take_last_as_output(command.job);
-  for (const std::string& name : command.job.outputs) check_options_for(format_of(name), command);
+  check_options_for_outputs(command);
   if (!command.job.inputs.empty()) return;
   throw UsageError(
       "name an input and an output, as in: splatkiln scene.ply scene.compressed.ply, or null for "
@@ -65,7 +73,7 @@ void assign_compare_files(Command& command) {
         "name two scenes, and any .png right after --pictures, as in: splatkiln compare a.ply "
         "b.ply --pictures difference.png");
   require(job.inputs.size() == 2, "two scenes or two .voxel.json files", command);
-  if (job.compares_pictures) check_options_for(output_format_named("png"), command);
+  if (job.compares_pictures) check_options_for(std::array{output_format_named("png")}, command);
 }
 
 void assign_check_files(Command& command) {
@@ -79,7 +87,7 @@ void assign_demo_files(Command& command) {
   for (const InputPath& file : std::exchange(command.job.inputs, {}))
     command.job.outputs.push_back(file.path);
   require(!command.job.outputs.empty(), "an output", command);
-  for (const std::string& name : command.job.outputs) check_options_for(format_of(name), command);
+  check_options_for_outputs(command);
 }
 
 void assign_bench_files(Command& command) {

@@ -35,7 +35,8 @@ void check_report_name(const Job& job) {
   };
   if (job.report_path.empty() ||
       (lower_case(job.report_path).ends_with(".json") && format_of(job.report_path) == nullptr &&
-       std::ranges::none_of(job.inputs, is_the_report)))
+       std::ranges::none_of(job.inputs, is_the_report) &&
+       !is_the_report({job.sog.extras_path.value_or("")})))
     return;
   throw Error(code::kBadUsage, job.report_path, "this is no name for a report",
               "give --report a name such as report.json");
@@ -96,7 +97,15 @@ void run_convert(const Job& job, Context& context) {
   std::ranges::transform(names, formats.begin(),
                          [](const auto& name) { return &output_format_of(name); });
   warn_of_idle_options(job, workload_of(formats, job), context);
-  if (source) return convert(std::move(*source), names, job, context);
+  OutputOptions options = job;
+  if (source && std::ranges::count(formats, Format::Needs::kLevels, &Format::needs) > 0) {
+    source = with_levels(std::move(*source), job.inputs, job.chosen_levels);
+    // Whoever tags a level has made them all.
+    if (!options.lod.levels &&
+        std::ranges::any_of(job.inputs, [](const InputPath& input) { return input.lod_tag >= 0; }))
+      options.lod.levels = 1 + source->coarser_levels.size();
+  }
+  if (source) return convert(std::move(*source), names, options, context);
   convert(voxels_to_convert(job, *voxels, formats, context), names, job, context);
 }
 

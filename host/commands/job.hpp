@@ -14,7 +14,8 @@ struct Job : RunOptions, OutputOptions {
   std::vector<InputPath> inputs;    // merged in this order; or one .voxel.json
   std::optional<DemoOptions> demo;  // in place of inputs
   int level = 0;                    // of streamed inputs; -1 is the coarsest
-  Actions actions;                  // on the merged scene
+  std::vector<int> chosen_levels;  // for a streamed output, the first being that one; empty for all
+  Actions actions;                 // on the merged scene
   // Each one's suffix picks its format, and "null" is none. For publish, a folder.
   std::vector<std::string> outputs;
   std::vector<Diagnostic> warnings;  // about the command line itself

@@ -41,7 +41,7 @@ class HostArray {
   std::span<T> span() { return {data(), size_}; }
   [[nodiscard]] std::span<const T> span() const { return {data(), size_}; }
 
-  // Forgets the elements from `size` on; the memory stays.
+  // Forgets the elements from `size` on. The memory stays, so a later call may bring them back.
   void truncate(size_t size) { size_ = size; }
 
  private:

@@ -55,7 +55,8 @@ Codebook codebook_for_entries(double squares, size_t width, double root_mean_squ
   constexpr double kFinestStep = 1e-6;
   const double step = std::sqrt(12 * kRoundingShare * squares / static_cast<double>(width));
   const double core = 2 * std::min(greatest, kRootMeanSquaresInCore * root_mean_square);
-  return {std::max({step, core / Codebook::kCoreSteps, kFinestStep}), 0, -greatest, greatest};
+  return {std::max({std::min(step, greatest), core / Codebook::kCoreSteps, kFinestStep}), 0,
+          -greatest, greatest};
 }
 
 }  // namespace splatkiln::palette

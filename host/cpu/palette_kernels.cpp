@@ -16,9 +16,8 @@ namespace {
 using Words = std::array<int32_t, ShPoint::kWords>;
 
 // Compilers vectorize this for the instruction set of the function that it is inlined into.
-[[gnu::always_inline]] inline void keep_least(const PointTile& tile, size_t number,
-                                              const PointTile::Lanes& dots,
-                                              PointTile::Lanes& least) {
+inline void keep_least(const PointTile& tile, size_t number, const PointTile::Lanes& dots,
+                       PointTile::Lanes& least) {
 #pragma GCC unroll 1
   for (size_t lane = 0; lane < kSearchLanes; ++lane) {
     const int32_t score = (tile.squares[lane] - 2 * dots[lane]) * (1 << kTileNumberBits) +
@@ -171,10 +170,14 @@ void score_tiles_neon(const ShPoint& point, std::span<const PointTile> tiles,
 }
 
 // clang before 16 offers the dot product only to a whole file that is built for it.
-#if !defined(__clang__) || __clang_major__ >= 16
-#define SPLATKILN_HAS_NEON_DOT
-[[gnu::target("arch=armv8.2-a+dotprod")]] void score_tiles_neon_dot(
-    const ShPoint& point, std::span<const PointTile> tiles, PointTile::Lanes& least) {
+#if defined(__ARM_FEATURE_DOTPROD)
+#define SPLATKILN_NEON_DOT
+#elif !defined(__clang__) || __clang_major__ >= 16
+#define SPLATKILN_NEON_DOT [[gnu::target("arch=armv8.2-a+dotprod")]]
+#endif
+#ifdef SPLATKILN_NEON_DOT
+SPLATKILN_NEON_DOT void score_tiles_neon_dot(const ShPoint& point, std::span<const PointTile> tiles,
+                                             PointTile::Lanes& least) {
   const auto words = bits_as<Words>(point);
   least.fill(INT32_MAX);
   for (size_t number = 0; number < tiles.size(); ++number) {
@@ -193,7 +196,7 @@ void score_tiles_neon(const ShPoint& point, std::span<const PointTile> tiles,
 #endif
 
 ScoreTiles* fastest_score_tiles(std::string_view /*kernels*/) {
-#ifdef SPLATKILN_HAS_NEON_DOT
+#ifdef SPLATKILN_NEON_DOT
   if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) return score_tiles_neon_dot;
 #endif
   return score_tiles_neon;

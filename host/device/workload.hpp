@@ -35,8 +35,8 @@ struct Workload {
   [[nodiscard]] bool voxelizes() const {
     return tasks[kStandardVoxels] || tasks[kWatertightVoxels];
   }
-  // The palette reads only their harmonics.
-  [[nodiscard]] bool reads_splats() const { return tasks.count() > (tasks[kPalette] ? 1 : 0); }
+  // The other tasks upload data of their own.
+  [[nodiscard]] bool reads_splats() const { return sorts() || voxelizes(); }
 };
 
 }  // namespace splatkiln

@@ -4,6 +4,7 @@ splatkiln_add_layer(splatkiln_formats
   csv/csv_header.cpp csv/csv_names.cpp csv/csv_rows.cpp csv/csv_source.cpp csv/csv_writer.cpp
   gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_splat_writer.cpp gltf/glb_writer.cpp
   gltf/primitive.cpp gltf/scene_graph.cpp
+  lod/lod_levels.cpp lod/lod_tree.cpp lod/lod_writer.cpp
   picture/picture_writer.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp

@@ -34,6 +34,14 @@ std::vector<std::string_view> output_formats() {
   return names;
 }
 
+std::string output_suffixes() {
+  std::vector<std::string_view> suffixes;
+  for (const Format& format : all_formats()) {
+    if (format.is_output()) suffixes.push_back(format.suffix);
+  }
+  return fmt::to_string(fmt::join(suffixes, ", "));
+}
+
 const Format* output_format_named(std::string_view name) {
   for (const Format& format : all_formats()) {
     if (format.is_output() && format.name() == name) return &format;
@@ -64,13 +72,14 @@ const Format& output_format_of(const std::string& path) {
   const Format* format = format_of(path);
   if (format != nullptr && format->is_output()) return *format;
   std::string_view kind = format != nullptr ? format->suffix : "";
-  if (lower.ends_with(".html")) kind = ".html";
+  if (lower.ends_with(".html")) {
+    throw Error(code::kUnsupportedFormat, path, "splatkiln doesn't write .html files",
+                "use splat-transform for that step");
+  }
   throw Error(code::kUnsupportedFormat, path,
               kind.empty() ? "splatkiln doesn't write this kind of file"
                            : fmt::format("splatkiln doesn't write {} files", kind),
-              fmt::format("end the output's name with .{}, or use splat-transform, which writes "
-                          "more formats",
-                          fmt::join(output_formats(), ", .")));
+              "end the output's name with " + output_suffixes());
 }
 
 std::unique_ptr<SplatSource> open_scene(const std::string& path, int level) {

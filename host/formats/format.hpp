@@ -7,6 +7,7 @@
 #include "core/backend.hpp"
 #include "core/diagnostic.hpp"
 #include "core/scene.hpp"
+#include "formats/lod/lod_options.hpp"
 #include "formats/sog/sog_options.hpp"
 #include "io/outputs.hpp"
 #include "render/picture_options.hpp"
@@ -25,6 +26,7 @@ struct EncodeOptions {
   bool keeps_order = false;                        // the scene's own, in place of `order`
   PlyLayout ply_layout = PlyLayout::kUsual;
   SogOptions sog = {};
+  LodOptions lod = {};
   int spz_version = 4;  // or 3
   render::PictureOptions picture = {};
 };
@@ -43,6 +45,9 @@ struct WriteTask {
   // then move to the host, so the work asks for their view anew.
   std::function<void(const std::function<void(Backend&)>&)> on_device;
   const cpu::Kernels& kernels;
+  // For a format that needs kLevels: what came with the scene. The writer may change them.
+  std::span<Scene> coarser_levels = {};
+  Scene* environment = nullptr;
 };
 
 // What the report says of a file, besides its size.
@@ -60,6 +65,9 @@ struct Written {
   std::optional<SplatErrors> errors = std::nullopt;
   std::vector<Image> images = {};
   std::optional<PaletteFacts> palette = std::nullopt;
+  // Of a streamed scene.
+  std::vector<uint64_t> level_counts = {};
+  uint64_t leaves = 0;
 };
 
 struct Format {
@@ -71,6 +79,7 @@ struct Format {
   // What a writer reads of a Scene besides its splats. Writers run in this order.
   enum class Needs {
     kWorldFrame,  // all columns, of a scene of its own in that frame
+    kLevels,      // all columns on the host, its other levels, and a back end that decimates
     kPalette,     // all columns, and a back end that clusters; a trainer's SH may stay on its GPU
     kAllColumns,
     kOpacities,
@@ -83,7 +92,7 @@ struct Format {
   Write* write = nullptr;
   Needs needs = Needs::kAllColumns;
   std::string_view summary = {};                       // of an output, for --help
-  OutputGroup::Role role = OutputGroup::Role::kWhole;  // kHeader if the writer adds parts
+  OutputGroup::Role role = OutputGroup::Role::kWhole;  // kHeader or kIndex if the writer adds parts
   // Whether it stores opacities above 1. If not, it gets a decimated scene with wider splats.
   bool (*holds_high_opacity)(const EncodeOptions& options) = nullptr;
 
@@ -100,6 +109,8 @@ struct Format {
 std::span<const Format> all_formats();
 // The names of those that can be written.
 std::vector<std::string_view> output_formats();
+// Their suffixes as a list, for messages.
+std::string output_suffixes();
 // These two give null if there is none.
 const Format* output_format_named(std::string_view name);
 const Format* format_of(std::string_view path);

@@ -9,7 +9,7 @@ OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, 
     open_glb, open_csv;
 Format::Open open_streamed_sog;
 Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder,
-    write_spz, write_splat_glb, write_csv, write_png_view, write_webp_view;
+    write_streamed_sog, write_spz, write_splat_glb, write_csv, write_png_view, write_webp_view;
 
 namespace {
 
@@ -39,9 +39,10 @@ constexpr auto kFormats = std::to_array<Format>({
      "32 bytes per splat, without spherical harmonics"},
     {".sog", one_level<open_sog_archive>, write_sog_archive, kPalette, "SOG, the smallest to draw",
      kWhole, from_version_3},
-    {"lod-meta.json", open_streamed_sog},
+    {"lod-meta.json", open_streamed_sog, write_streamed_sog, kLevels,
+     "streamed SOG, with levels of detail, for a large scene", kIndex, from_version_3},
     {"meta.json", one_level<open_sog_folder>, write_sog_folder, kPalette,
-     "the same, with its images beside it", kHeader, from_version_3},
+     "SOG, with its images beside it", kIndex, from_version_3},
     {".spz", one_level<open_spz>, write_spz, kAllColumns, "SPZ, version 4 or 3"},
     {".ksplat", one_level<open_ksplat>},
     {".glb", one_level<open_glb>, write_splat_glb, kWorldFrame,

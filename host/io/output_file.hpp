@@ -14,6 +14,7 @@ class OutputFile : public Sink {
  public:
   void reserve(uint64_t bytes) override;
   void close() override;
+  [[nodiscard]] bool is_part() const override { return role_ == OutputGroup::Role::kPart; }
   [[nodiscard]] std::string pending_path() const override { return temporary_; }
 
   // Removes the temporary files that killed runs left for `target`, a path without links.
@@ -28,7 +29,9 @@ class OutputFile : public Sink {
   void store(uint64_t offset, std::span<const std::byte> bytes) override;
   void create_temporary();
   [[nodiscard]] std::filesystem::path backup() const { return temporary_.string() + ".old"; }
-  [[nodiscard]] bool is_header() const { return role_ == OutputGroup::Role::kHeader; }
+  [[nodiscard]] bool is_header() const {
+    return role_ == OutputGroup::Role::kHeader || role_ == OutputGroup::Role::kIndex;
+  }
   [[noreturn]] void refuse(const std::string& reason, Code code = code::kCannotWrite) const;
   [[noreturn]] void refuse_write() const;
 

@@ -98,7 +98,7 @@ void OutputSet::prepare_folder(const OutputFile& file) {
     folder /= part;
     std::error_code error;
     if (fs::exists(folder, error)) continue;
-    if (!makes_folders_ && file.role_ != Role::kPart)
+    if (!makes_folders_ && file.role_ != Role::kPart && file.role_ != Role::kIndex)
       file.refuse("its folder doesn't exist; create it, or pass -w to have it made");
     if (fs::create_directory(folder, error)) made_folders_.push_back(folder);
     if (error) {
@@ -153,6 +153,7 @@ void OutputSet::commit() {
   // A file may have appeared during the work.
   for (const auto& file : files_) check_target(*file);
   replace_targets();
+  remove_retired();
   made_folders_.clear();
   // Other jobs need not wait for the disk with this one.
   lock.unlock();
@@ -188,6 +189,19 @@ void OutputSet::replace_targets() {
   for (const OutputFile* file : order) {
     if (rename(file->temporary_.c_str(), file->target_.c_str()) != 0) undo_and_refuse(*file);
     ++replaced;
+  }
+}
+
+// The new files are whole by now, so a file that cannot be removed is no reason to fail.
+void OutputSet::remove_retired() const {
+  std::set<fs::path> targets;
+  for (const auto& file : files_) targets.insert(file->target_);
+  for (const fs::path& name : retired_) {
+    std::error_code unresolved;
+    const fs::path real = fs::canonical(name, unresolved);
+    if (unresolved || targets.contains(real)) continue;
+    unlink(name.c_str());
+    rmdir(name.parent_path().c_str());
   }
 }
 

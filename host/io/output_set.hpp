@@ -36,6 +36,7 @@ class OutputSet : public OutputGroup {
   [[nodiscard]] std::vector<Sink*> files() const override;
   [[nodiscard]] bool has_older(const std::string& name) const override;
   void drop(const Sink& file) override;
+  void retire(const std::string& name) override { retired_.emplace_back(name); }
   void commit() override;
 
   // For a process that is about to die of a signal. Waits for a commit in progress, removes what
@@ -46,12 +47,14 @@ class OutputSet : public OutputGroup {
   void prepare_folder(const OutputFile& file);
   void check_target(const OutputFile& file) const;
   void replace_targets();
+  void remove_retired() const;
   void remove_what_was_made();
 
   bool overwrite_;
   bool makes_folders_;
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::vector<std::filesystem::path> made_folders_;
+  std::vector<std::filesystem::path> retired_;
 };
 
 }  // namespace splatkiln

@@ -37,6 +37,8 @@ class Sink {
   }
   // Waits until the disk has it all, and frees a part's descriptor. No write may follow.
   virtual void close() {}
+  // Whether its writer named it, and not the user. Only files on a disk tell.
+  [[nodiscard]] virtual bool is_part() const { return false; }
   // Where its bytes can be read until the commit; empty if they are not on a disk.
   [[nodiscard]] virtual std::string pending_path() const { return {}; }
 
@@ -59,6 +61,8 @@ class OutputGroup {
     // Describes other files of the group. The old header goes before anything is replaced and the
     // new one comes last, so that no kill leaves a header beside the wrong data.
     kHeader,
+    // A header with a fixed name, in a folder that stands for the output and is made if need be.
+    kIndex,
     // Only its writer knows its name. There may be thousands, so the writer closes each.
     kPart
   };
@@ -75,6 +79,9 @@ class OutputGroup {
   [[nodiscard]] virtual bool has_older(const std::string& /*name*/) const { return false; }
   // Gives up one that was added, and leaves an older file of its name as it is.
   virtual void drop(const Sink& file) = 0;
+  // Has the commit remove this older file, unless an output replaces it, and then its folder if
+  // that is empty.
+  virtual void retire(const std::string& /*name*/) {}
   virtual void commit() {}
 };
 

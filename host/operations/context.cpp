@@ -70,7 +70,7 @@ void Context::commit() {
     if (file == report_file_) continue;
     // Here, so that the report includes the wait for the disk.
     file->close();
-    report.outputs.push_back({file->name(), file->size()});
+    report.outputs.push_back({file->name(), file->size(), file->is_part()});
   }
   count_time();
   report.peak_memory_bytes = peak_resident_bytes();

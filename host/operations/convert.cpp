@@ -50,7 +50,8 @@ ScenePlan OutputFiles::plan(const EncodeOptions& options, const Context& context
   const bool palette = any_needs(formats, Needs::kPalette);
   const bool has_report = context.report_file() != nullptr;
   return {.sh_bytes = sh_bytes,
-          .all_columns = any_needs(formats, Needs::kAllColumns) || (palette && has_report),
+          .all_columns = any_needs(formats, Needs::kAllColumns) ||
+                         any_needs(formats, Needs::kLevels) || (palette && has_report),
           .opacities = any_needs(formats, Needs::kOpacities),
           .measures_errors = sh_bytes && has_report,
           .high_opacities = std::ranges::any_of(
@@ -60,8 +61,8 @@ ScenePlan OutputFiles::plan(const EncodeOptions& options, const Context& context
           .only_world_frame = !formats.empty() && std::ranges::all_of(formats, is_in_world_frame)};
 }
 
-void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
-                         Context& context) const {
+void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options, Context& context,
+                         LoadedLevels levels) const {
   Scene& scene = working.scene();
   const auto on_device = std::bind_front(&Device::run, &context.device(), std::ref(context));
   const bool measures_errors = context.report_file() != nullptr;
@@ -83,7 +84,8 @@ void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options,
     Scene& written = is_in_world_frame(file.format) ? working.world_scene() : scene;
     context.report.written[file.sink->name()] =
         file.format->write({written, is_last, options, measures_errors, *file.sink, context.outputs,
-                            context, context.warn, on_device, context.kernels});
+                            context, context.warn, on_device, context.kernels, levels.coarser,
+                            levels.environment ? &*levels.environment : nullptr});
   }
   widen_merged_splats(scene);
   scene.free_float_columns();
@@ -95,7 +97,9 @@ Workload workload_of(std::span<const Format* const> formats, const OutputOptions
   Workload workload;
   if (any_needs(formats, Needs::kShBytes))
     workload.add(options.order.value_or(SplatOrder::kMorton));
-  workload.tasks[Workload::kPalette] = any_needs(formats, Needs::kPalette);
+  const bool has_levels = any_needs(formats, Needs::kLevels);
+  workload.tasks[Workload::kPalette] = has_levels || any_needs(formats, Needs::kPalette);
+  workload.tasks[Workload::kDecimation] = has_levels && options.lod.levels != 1;
   if (any_needs(formats, Needs::kVoxels)) workload.add(options.voxels.model);
   return workload;
 }
@@ -104,10 +108,16 @@ void convert(Source source, std::span<const std::string> names, const OutputOpti
              Context& context) {
   const OutputFiles files(names, options, context.outputs);
   context.add_report_file();
+  std::vector<Source> coarser_levels = std::move(source.coarser_levels);
+  std::vector<Source> environment = std::move(source.environment);
   WorkingScene working(std::move(source), files.plan(options, context),
                        workload_of(files.formats, options), context);
   if (!context.outputs.files().empty()) working.warn_if_far_from_origin();
-  files.encode(working, options, context);
+  LoadedLevels levels;
+  if (any_needs(files.formats, Needs::kLevels))
+    levels = load_levels(std::move(coarser_levels), std::move(environment), options.sog.version > 2,
+                         context);
+  files.encode(working, options, context, std::move(levels));
   if (!files.voxels.empty()) {
     MadeVoxels made = voxelize(working, options, files.voxels[0].header.name(), context);
     working.scene() = {};

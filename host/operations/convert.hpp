@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/format.hpp"
+#include "operations/source_levels.hpp"
 #include "operations/voxelize.hpp"
 
 namespace splatkiln {
@@ -29,7 +30,8 @@ class OutputFiles {
 
   [[nodiscard]] ScenePlan plan(const EncodeOptions& options, const Context& context) const;
   // All but the voxels. It leaves the scene only its splats.
-  void encode(WorkingScene& working, const EncodeOptions& options, Context& context) const;
+  void encode(WorkingScene& working, const EncodeOptions& options, Context& context,
+              LoadedLevels levels = {}) const;
 
   std::vector<const Format*> formats;
   std::vector<VoxelFiles> voxels;

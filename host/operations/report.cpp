@@ -106,6 +106,8 @@ std::string to_json(const Report& report) {
     if (written->second.errors) file["errors"] = errors_json(*written->second.errors);
     for (const Written::Image& image : written->second.images)
       file["images"].push_back({{"name", image.name}, {"bytes", image.bytes}});
+    if (written->second.leaves > 0)
+      file.update({{"levels", written->second.level_counts}, {"leaves", written->second.leaves}});
     if (const auto& palette = written->second.palette)
       file["palette"] = {{"entries", palette->entries}, {"error", palette->error}};
   }

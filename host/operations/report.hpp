@@ -19,6 +19,7 @@ struct Report {
   struct Output {
     std::string path;
     uint64_t bytes = 0;
+    bool is_part = false;  // of another, which may have hundreds
   };
   struct Mesh {
     MeshShape shape;

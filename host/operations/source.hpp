@@ -22,6 +22,7 @@ struct GpuArrays {
 struct InputPath {
   std::string path;
   Actions actions = {};
+  std::optional<int> lod_tag = std::nullopt;  // its level in a streamed output
 };
 
 struct Source {
@@ -34,6 +35,9 @@ struct Source {
   Actions actions = {};                            // on the merged scene
   std::optional<Double3> seed = Double3();         // of the cluster filter; none to find one
   std::optional<GpuArrays> on_gpu = std::nullopt;  // in place of inputs
+  // For a streamed output. There is at most one environment.
+  std::vector<Source> coarser_levels = {};
+  std::vector<Source> environment = {};
 
   // For messages.
   [[nodiscard]] std::string name() const;

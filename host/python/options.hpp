@@ -90,6 +90,13 @@ inline WriteOptions write_options(const nb::dict& given) {
   take(given, "webp_effort", options.sog.webp_effort);
   take(given, "sog_extras", options.sog.sog_extras);
   take(given, "sog_blind", options.sog.sog_blind);
+  take(given, "lod_levels", options.lod.lod_levels);
+  take(given, "lod_chunk_count", options.lod.lod_chunk_count);
+  take(given, "lod_chunk_extent", options.lod.lod_chunk_extent);
+  take(given, "lod_chunk_min", options.lod.lod_chunk_min);
+  take(given, "lod_file_count", options.lod.lod_file_count);
+  take(given, "coarser_levels", options.lod.coarser_levels);
+  take(given, "environment", options.lod.environment);
   return options;
 }
 

@@ -76,6 +76,13 @@ TEST_F(SogCommand, KeepsImagesThatAreThereUnlessToldToOverwrite) {
   EXPECT_TRUE(succeeds("splatkiln -w a.ply b/meta.json; splatkiln check b/meta.json"));
 }
 
+TEST_F(SogCommand, ABatchNoticesNewExtras) {
+  EXPECT_TRUE(
+      succeeds("splatkiln demo -q --splats 500 a.ply; for n in 41 42; do echo $n >e.json; "
+               "splatkiln batch a.ply --sog-extras e.json --out done --formats meta.json -w; "
+               "grep \"extras.:$n\" done/a/meta.json; done"));
+}
+
 TEST_F(SogCommand, WorksInABatchAndIsComparedSplatBySplat) {
   ASSERT_TRUE(succeeds(
       "splatkiln demo -q --splats 5000 a.ply; splatkiln -q a.ply -i 1 a.sog; "

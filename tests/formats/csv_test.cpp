@@ -126,6 +126,14 @@ TEST_F(CsvFiles, AreReadInAnyOrderOfColumns) {
   for (size_t i = 0; i < 45; ++i) EXPECT_EQ(scene.sh_floats[i], i / 15 * 24 + i % 15);
 }
 
+TEST_F(CsvFiles, MayHaveTheirNamesInACommentAndNumbersBeyondADouble) {
+  for (const std::string mark : {"# ", "//"}) EXPECT_EQ(values_in(mark + plain), values_in(plain));
+  const auto with_extras = [&](const std::string& cells) {
+    return values_in("a,b," + names_line + cells + row);
+  };
+  EXPECT_EQ(with_extras("1e-400,-1e400,"), with_extras("0,-Infinity,"));
+}
+
 TEST_F(CsvFiles, AreReadAsAnySpreadsheetSavesThem) {
   const std::string expected = values_in(plain);
   Random random(1);

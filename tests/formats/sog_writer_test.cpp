@@ -83,6 +83,25 @@ TEST_F(SogWriting, KeepsEachSplatWithinItsSteps) {
   }
 }
 
+TEST_F(SogWriting, KeepsAFinePartOfACoarseSceneFine) {
+  Splats splats = random_splats(9000, 1, 2, 0.1, 0.3);
+  for (Splat splat : random_splats(1500, 2, 0.02, 0.0005, 0.001)) {
+    splat.position[0] += 3;
+    splats.push_back(splat);
+  }
+  options.sog.blind = {"row"};
+  write(numbered(splats), "a.sog");
+  const Scene found = scene_in(path("a.sog"));
+  size_t moved = 0;
+  for (size_t place = 0; place < splats.size(); ++place) {
+    const size_t row = found.extras[place];
+    if (row >= 9000 && std::abs(found.splats[place].position[1] - splats[row].position[1]) > 4e-5)
+      ++moved;
+  }
+  // Only a few may lie among coarse neighbours in the file.
+  EXPECT_LT(moved, 300);
+}
+
 TEST_F(SogWriting, GivesTheSameBytesOnAnyThreadsAndInEitherForm) {
   const PlyTable table(random_splats(9000, 1), 9);
   options.sog.sh_palette_size = 300;
@@ -136,6 +155,9 @@ TEST_F(SogWriting, WarnsOfAnErrorThatItCannotReach) {
   options.sog.sh_colour_error = 0.01;
   write(PlyTable(random_splats(100, 1), 9), "a.sog");
   EXPECT_THAT(messages_of(warnings), ElementsAre(HasSubstr("cannot get down to 0.01; accept")));
+  options.sog.sh_colour_error = kInfinity;
+  write("in.ply", {"a.sog"});
+  EXPECT_THAT(check_sog(path("a.sog")), StartsWith("SOG 3"));
   options.sog.version = 2;
   options.sog.sh_palette_size = 65537;
   EXPECT_THAT(refusal_to_write(PlyTable(random_splats(9, 1), 9)), HasSubstr("at most 65536"));

@@ -47,6 +47,23 @@ TEST_F(LibraryOnDemo, EncodeGivesTheFilesOfEveryFormat) {
   EXPECT_LT(scene.count(), 900);
 }
 
+TEST_F(LibraryOnDemo, StreamsGivenAndMadeLevelsAsTheCommandDoes) {
+  ASSERT_TRUE(
+      succeeds("for n in 100 900 3000; do splatkiln demo -q --splats $n -H 0 $n.ply; done; "
+               "splatkiln 3000.ply 900.ply -l 1 100.ply -l -1 --lod-levels 3 "
+               "--lod-chunk-count 1 --lod-file-count 2,1 theirs/lod-meta.json"));
+  const v1::Scene coarser = v1::Scene::read(path("900.ply"));
+  const v1::Scene sky = v1::Scene::read(path("100.ply"));
+  v1::WriteOptions options;
+  options.lod = {.lod_levels = 3,
+                 .lod_chunk_count = 1,
+                 .lod_file_count = {2, 1},
+                 .coarser_levels = {&coarser},
+                 .environment = &sky};
+  v1::Scene::read(path("3000.ply")).write(path("ours/lod-meta.json"), options);
+  EXPECT_TRUE(succeeds("diff -r ours theirs"));
+}
+
 TEST_F(LibraryOnDemo, StepsAndMeshesAreTheCommands) {
   const v1::Scene scene = demo();
   const v1::Voxels plain = scene.voxelize({.size = 0.1, .auto_box = true});

@@ -225,7 +225,7 @@ TEST_F(JobActions, NeverPutTheReportInPlaceOfAScene) {
 }
 
 TEST_F(JobActions, RefuseTheReferencesOtherOutputsByName) {
-  for (const std::string suffix : {"lod-meta.json", ".html"}) {
+  for (const std::string suffix : {".html"}) {
     EXPECT_THAT(error_of([&] { run("@a.ply @b" + suffix); }), HasSubstr("doesn't write " + suffix));
   }
 }

@@ -48,5 +48,29 @@ TEST_F(SogInViewer, LooksLikeTheCompressedPly) {
   }
 }
 
+TEST_F(SogInViewer, StreamsTheCoarsestLevelFirstAndRefinesItWithoutHoles) {
+  ASSERT_TRUE(succeeds("splatkiln demo -q --splats 1300000 -H 0 -o site/lod-meta.json -o a.sog"));
+  const auto index = nlohmann::json::parse(load("site/lod-meta.json"));
+  ASSERT_EQ(index["lodLevels"], 4);
+  // A hole would show it.
+  nlohmann::json plan{{"content", "a.sog"}, {"background", {1, 0, 1}}};
+  const std::vector<uint8_t> whole = screenshot(plan);
+  // The least budget of a phone.
+  plan.update({{"content", "site/lod-meta.json"}, {"budget", 1}, {"withholds", "site/[0-2]_"}});
+  const std::vector<uint8_t> first = screenshot(plan);
+  const std::vector<uint8_t> refined = pixels_of("refined.png");
+  fmt::print("splats {}: {:.1f} dB, then {:.1f}\n", seen["splats"].dump(),
+             psnr_between(whole, first), psnr_between(whole, refined));
+  EXPECT_EQ(seen["splats"][0], index["counts"][3]);
+  EXPECT_GT(seen["splats"][1], 900'000);
+  EXPECT_LE(seen["splats"][1], 1'000'000);
+  EXPECT_GT(psnr_between(whole, first), 25);
+  EXPECT_GT(psnr_between(whole, refined), psnr_between(whole, first) + 5);
+  size_t holes = 0;
+  for (size_t i = 0; i < whole.size(); i += 3)
+    holes += refined[i + 2] - refined[i + 1] > whole[i + 2] - whole[i + 1] + 128 ? 1 : 0;
+  EXPECT_EQ(holes, 0);
+}
+
 }  // namespace
 }  // namespace splatkiln::test

@@ -8,6 +8,21 @@ async function countColours(png) {
   return new Set(new Uint32Array(data.buffer).map((pixel) => pixel & 0xf0f0f0)).size;
 }
 
+function splatsDrawn() {
+  return window.viewer.app.renderer._gsplatCount;
+}
+
+// Until it draws more splats than `before`, and loads no more.
+function waitForStreaming(before) {
+  const { app } = window.viewer;
+  return new Promise((resolve) => {
+    app.systems.gsplat.on("frame:ready", (camera, layer, isReady, loading) => {
+      if (isReady && loading === 0 && app.renderer._gsplatCount > before) resolve();
+    });
+    app.renderNextFrame = true;
+  });
+}
+
 function act({ walks = [], rays = [], route = [], wander = { seconds: 0 } }) {
   const { viewer } = window;
   const { collision } = window.inner.inputController;
@@ -86,4 +101,4 @@ function act({ walks = [], rays = [], route = [], wander = { seconds: 0 } }) {
   return { ...seen, wander: roam(wander), rays: rays.map(cast) };
 }
 
-module.exports = { act, countColours };
+module.exports = { act, countColours, splatsDrawn, waitForStreaming };

@@ -6,6 +6,10 @@
 // The plan has `content`, and any of these:
 //   collision  the file that the last four below need
 //   start      the eye, in place of the folder's settings.json
+//   background red, green and blue, with `start`
+//   budget     in millions of splats
+//   withholds  a pattern of files that are sent only after picture.png is taken. When the viewer has
+//              all that it wants, refined.png follows.
 //   walks      each starts anew, and is a list of legs [x, z]: a heading, held until the walker stops
 //   route      places to walk to in turn
 //   wander     the `seed` and `seconds` of a random walk
@@ -14,7 +18,7 @@ const fs = require("node:fs");
 const http = require("node:http");
 const path = require("node:path");
 const { chromium } = require("playwright-core");
-const { act, countColours } = require("./in_page");
+const { act, countColours, splatsDrawn, waitForStreaming } = require("./in_page");
 
 const PAGES = path.join(process.env.NODE_PATH, "@playcanvas/supersplat-viewer/public");
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
@@ -28,7 +32,7 @@ function contentOf(name, plan) {
   if (name === "settings.json" && plan.start) {
     const [x, y, z] = plan.start;
     return JSON.stringify({
-      background: {},
+      background: plan.background ? { color: plan.background } : {},
       camera: { position: [x, y, z], target: [x, y, z + 1] },
     });
   }
@@ -38,9 +42,11 @@ function contentOf(name, plan) {
   return file && fs.readFileSync(file);
 }
 
-function serve(plan) {
-  const server = http.createServer((request, response) => {
-    const name = path.basename(new URL(request.url, "http://127.0.0.1").pathname);
+function serve(plan, requests, released) {
+  const server = http.createServer(async (request, response) => {
+    const name = new URL(request.url, "http://127.0.0.1").pathname.slice(1);
+    requests.push(name);
+    if (plan.withholds && name.match(plan.withholds)) await released;
     const content = contentOf(name, plan);
     response.writeHead(content ? 200 : 404, {
       "content-type": TYPES[path.extname(name)] ?? "application/octet-stream",
@@ -51,7 +57,9 @@ function serve(plan) {
 }
 
 async function visit(plan) {
-  const server = await serve(plan);
+  const requests = [];
+  let release;
+  const server = await serve(plan, requests, new Promise((resolve) => (release = resolve)));
   const browser = await chromium.launch({
     executablePath: "/usr/bin/chromium",
     args: [
@@ -69,6 +77,7 @@ async function visit(plan) {
       `http://127.0.0.1:${server.address().port}/index.html?webgl&noui&noanim&nofx&` +
         new URLSearchParams({
           content: plan.content,
+          ...(plan.budget && { budget: plan.budget }),
           ...(plan.collision && { collision: plan.collision }),
         }),
     );
@@ -80,6 +89,13 @@ async function visit(plan) {
     );
     const png = await page.screenshot({ path: "picture.png" });
     const colours = await page.evaluate(countColours, [...png]);
+    if (plan.withholds) {
+      const first = await page.evaluate(splatsDrawn);
+      release();
+      await page.evaluate(waitForStreaming, first);
+      await page.screenshot({ path: "refined.png" });
+      return { colours, requests, splats: [first, await page.evaluate(splatsDrawn)] };
+    }
     return { colours, ...(plan.collision && (await page.evaluate(act, plan))) };
   } finally {
     await browser.close();

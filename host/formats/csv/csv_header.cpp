@@ -65,7 +65,10 @@ std::string_view find_names(const InputFile& file, std::string_view start, Heade
       "this is no table of splats: no line names their columns (x, y, z, rot_0 and so on); name a "
       "splat scene, or add that line at the top";
   for (header.line = 1; !rest.empty(); ++header.line) {
-    const std::string_view line = take_line(rest, header.line_end);
+    std::string_view line = take_line(rest, header.line_end);
+    // NumPy and CloudCompare write the names as a comment.
+    for (const std::string_view mark : {"# ", "//"})
+      line.remove_prefix(line.starts_with(mark) ? 2 : 0);
     if (rest.empty() && start.size() < file.size()) break;
     if (const std::optional<char> separator = separator_between_names(line)) {
       header.separator = *separator;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 
 #include "formats/csv/csv_text.hpp"
 
@@ -11,12 +12,18 @@ namespace {
 
 bool read_number(std::string_view text, double& value) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
+  if (end != text.data() + text.size()) return false;
+  if (error != std::errc::result_out_of_range) return error == std::errc();
+  const bool is_tiny = text.find('-', 1) != std::string_view::npos;
+  value = std::copysign(is_tiny ? 0 : INFINITY, text[0] == '-' ? -1 : 1);
+  return true;
 }
 
 std::string remedy_for_cell(std::string_view cell, bool is_extra) {
   if (cell.starts_with("#NAME") || cell.starts_with('='))
     return "a spreadsheet does that to -Infinity, so write -1e39 there";
+  if (cell.starts_with("\xe2\x88\x92"))
+    return "it has a typographic minus sign, so replace those with -";
   if (cell.find_first_not_of("0123456789+-., '") == std::string_view::npos &&
       std::ranges::count_if(cell, [](char letter) { return letter < '0' && letter != '-'; }) > 1)
     return "save the numbers without thousands separators, and check that none has lost its "

@@ -179,6 +179,10 @@ class BlindPlanner {
 std::vector<BlindImage> plan_blind_images(const Scene& scene, std::span<const std::string> lists,
                                           const std::string& file) {
   if (lists.size() == 1 && lists[0] == "none") return {};
+  if (std::ranges::count(lists, "none") > 0)
+    throw Error(code::kBadUsage, file,
+                phrase("{} none comes with other fields", setting::kSogBlind),
+                "give one or the other");
   BlindPlanner planner(scene, file);
   std::vector<BlindImage> images;
   if (lists.empty()) images = scene.info.sog.blind_images;
@@ -189,10 +193,10 @@ std::vector<BlindImage> plan_blind_images(const Scene& scene, std::span<const st
   return images;
 }
 
-PixelGrid blind_pixels(const Scene& scene, const BlindImage& fields,
-                       std::span<const uint32_t> rows) {
+PixelGrid blind_pixels(const Scene& scene, const BlindImage& fields, const SogOrder& order) {
+  const HostArray<uint32_t>& rows = order.rows;
   const std::vector<ExtraColumn>& columns = scene.info.extra_columns;
-  PixelGrid image = image_for_splats(rows.size());
+  PixelGrid image = image_for_splats(order);
   parallel_pieces(rows.size(), 8192, [&](size_t begin, size_t end) {
     std::fill(&image.pixels[begin], &image.pixels[begin] + (end - begin), Pixel{0, 0, 0, 255});
     size_t first_byte = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/scene.hpp"
+#include "formats/sog/sog_order.hpp"
 #include "formats/sog/webp_encoder.hpp"
 
 namespace splatkiln {
@@ -11,8 +12,6 @@ namespace splatkiln {
 std::vector<BlindImage> plan_blind_images(const Scene& scene, std::span<const std::string> lists,
                                           const std::string& file);
 
-// `rows` gives each pixel's splat.
-PixelGrid blind_pixels(const Scene& scene, const BlindImage& fields,
-                       std::span<const uint32_t> rows);
+PixelGrid blind_pixels(const Scene& scene, const BlindImage& fields, const SogOrder& order);
 
 }  // namespace splatkiln

@@ -5,12 +5,13 @@
 #include "formats/format.hpp"
 #include "formats/read_limits.hpp"
 #include "formats/sog/sog_part.hpp"
+#include "formats/sog/sog_source.hpp"
 #include "io/input_file.hpp"
 
 namespace splatkiln {
 namespace {
 
-constexpr std::string_view kRewriteSog = "; to mend it, run splatkiln FILE mended.sog";
+constexpr std::string_view kUnpackSog = "; unpack it, and serve its meta.json with the images";
 
 // The engine has a small ZIP reader of its own.
 void check_plain_zip(const std::string& path) {
@@ -18,7 +19,7 @@ void check_plain_zip(const std::string& path) {
   constexpr size_t kRecordBytes = 46;
   const InputFile file(path);
   const auto refuse = [&](std::string_view flaw) {
-    file.refuse(fmt::format("the ZIP archive {}, so viewers cannot open it{}", flaw, kRewriteSog));
+    file.refuse(fmt::format("the ZIP archive {}, so viewers cannot open it{}", flaw, kUnpackSog));
   };
   const auto bytes_at = [&](uint64_t offset, size_t count) {
     if (offset + count > file.size()) refuse("uses ZIP64");
@@ -83,8 +84,8 @@ class PartCheck {
     if (image(group, index).width() == width) return;
     image(group, index)
         .refuse(fmt::format("it is {} pixels wide and the positions' image {}, so viewers draw "
-                            "garbage{}",
-                            image(group, index).width(), width, kRewriteSog));
+                            "garbage; export the scene again",
+                            image(group, index).width(), width));
   }
 
   static void check_codebook(const JsonValue& codebook) {
@@ -127,6 +128,35 @@ class PartCheck {
   const uint64_t version_;
 };
 
+// The ranges of each file must follow each other without a gap or an overlap.
+void check_leaves(const JsonValue& index) {
+  std::map<uint64_t, std::map<uint64_t, JsonValue>> ranges_of_file;
+  for (std::vector<JsonValue> nodes{index["tree"]}; !nodes.empty();) {
+    const JsonValue node = nodes.back();
+    nodes.pop_back();
+    for (size_t i = 0; node.has("children") && i < node["children"].size(); ++i)
+      nodes.push_back(node["children"][i]);
+    for (size_t axis = 0; axis < 3; ++axis) {
+      if (node["bound"]["max"][axis].number() < node["bound"]["min"][axis].number())
+        node["bound"].refuse("ends before it begins");
+    }
+    for (const std::string& level :
+         node.has("lods") ? node["lods"].keys() : std::vector<std::string>()) {
+      const JsonValue range = node["lods"][level];
+      if (range["count"].whole() > 0 &&
+          !ranges_of_file[range["file"].whole()].emplace(range["offset"].whole(), range).second)
+        range.refuse("overlaps another leaf's splats");
+    }
+  }
+  for (const auto& file : ranges_of_file) {
+    uint64_t end = 0;
+    for (const auto& [offset, range] : file.second) {
+      if (offset != end) range.refuse("doesn't begin where the splats of another leaf end");
+      end += range["count"].whole();
+    }
+  }
+}
+
 std::string check_streamed(const std::string& path) {
   // Opening a level holds its files to the tree's counts.
   const std::vector<uint64_t> counts = open_scene(path)->description().level_counts;
@@ -138,7 +168,8 @@ std::string check_streamed(const std::string& path) {
   };
   for (size_t file = 0; file < index["filenames"].size(); ++file)
     check_part(index["filenames"][file]);
-  if (index.has("environment")) check_part(index["environment"]);
+  if (index.has("environment")) check_sog(environment_of(path));
+  check_leaves(index);
   return fmt::format("streamed SOG, {} levels of {} to {} splats", counts.size(), counts.front(),
                      counts.back());
 }
@@ -159,7 +190,7 @@ std::string check_sog(const std::string& path) {
   if (is_archive) check_plain_zip(path);
   if (is_archive && store->index() != "meta.json") {
     refuse_file(path, fmt::format("its meta.json lies in a folder, where viewers don't look{}",
-                                  kRewriteSog));
+                                  kUnpackSog));
   }
   return PartCheck(*store, store->index()).run();
 }

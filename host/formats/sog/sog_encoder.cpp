@@ -21,14 +21,20 @@ namespace {
 
 using MetaJson = nlohmann::ordered_json;
 
+void warn_of_version_2(const WriteTask& task, const std::string& loss) {
+  task.warn({code::kNotStored, task.file.name(), "a SOG of version 2 " + loss,
+             phrase("{} 3 keeps that, for viewers from SuperSplat 1.43 and PlayCanvas 2.24 on",
+                    setting::kSogVersion)});
+}
+
 class SogEncoder {
  public:
   explicit SogEncoder(const WriteTask& task)
       : task_(task), options_(task.options.sog), name_(task.file.name()) {}
 
-  EncodedSog encode() {
+  EncodedSog encode(std::span<const uint32_t> run_ends) {
     check_limits();
-    const std::string extras = extras_text();
+    const std::string extras = sog_extras(task_);
     const std::vector<BlindImage> blind = blind_plan();
     HostArray<Splat> downloaded;
     if (task_.scene.view().is_only_on_device()) {
@@ -42,13 +48,12 @@ class SogEncoder {
 
     task_.progress.begin(Stage::kSort);
     const PositionGrid grid(scene.splats);
-    const SogOrder order = sog_order(scene, grid);
+    const SogOrder order = sog_order(scene, grid, run_ends);
     task_.progress.begin(Stage::kPack);
     meta_ = {{"version", options_.version},
              {"asset", {{"generator", kGenerator}}},
              {"count", scene.splats.size()}};
-    if (info().mode != RenderMode::kDefault)
-      meta_["model"] = info().mode == RenderMode::kMip ? "antialiased" : "2dgs";
+    if (info().mode != RenderMode::kDefault) meta_["model"] = sog_model_name(info().mode);
     add_splats(scene, grid, order);
     if (palette) add_palette(*palette, order);
     for (const BlindImage& fields : blind) add_blind_image(fields, order);
@@ -77,12 +82,6 @@ class SogEncoder {
 
   [[nodiscard]] const SceneInfo& info() const { return task_.scene.info; }
 
-  void warn_of_version_2(const std::string& loss) const {
-    task_.warn({code::kNotStored, name_, "a SOG of version 2 " + loss,
-                phrase("{} 3 keeps that, for viewers from SuperSplat 1.43 and PlayCanvas 2.24 on",
-                       setting::kSogVersion)});
-  }
-
   void check_limits() const {
     constexpr size_t kMostSplats = (kMostWebpSide / 4 * 4) * (kMostWebpSide / 4 * 4);
     if (task_.scene.view().size() > kMostSplats) {
@@ -99,27 +98,12 @@ class SogEncoder {
     }
   }
 
-  [[nodiscard]] std::string extras_text() const {
-    std::string text = info().sog.extras;
-    if (options_.extras)
-      text = compact_json(*options_.extras, std::string(setting::kSogExtras.library));
-    if (options_.extras_path) {
-      const InputFile file(*options_.extras_path);
-      if (file.size() > kMaxJsonBytes)
-        file.refuse(fmt::format("a SOG's extras may take {} MiB; shorten it", kMaxJsonBytes >> 20));
-      text = compact_json(file.head(kMaxJsonBytes), file.path());
-    }
-    if (options_.version == 3 || text.empty()) return text;
-    warn_of_version_2("has no extras, so they are left out");
-    return {};
-  }
-
   [[nodiscard]] std::vector<BlindImage> blind_plan() const {
     // A GPU may offer a shader as few as 16 textures, and the splats take up to 7.
     constexpr size_t kMostBoundImages = 8;
     std::vector<BlindImage> images = plan_blind_images(task_.scene, options_.blind, name_);
     if (options_.version == 2 && !images.empty()) {
-      warn_of_version_2("has no extra columns, so they are left out");
+      warn_of_version_2(task_, "has no extra columns, so they are left out");
       return {};
     }
     if (images.size() > kMostBoundImages) {
@@ -168,19 +152,21 @@ class SogEncoder {
     SplatImages images = quantize_splats(scene, grid, order, options_.version, task_.progress);
     const uint8_t greatest_alpha =
         std::ranges::max(images.colours.pixels.span(), {}, [](Pixel pixel) { return pixel[3]; })[3];
+    const std::span<const uint8_t> grades = order.grades.span();
     const auto list = [](auto... names) { return MetaJson::array({names...}); };
-    const std::string low = add_image("means_l", std::move(images.low_means));
+    const std::string low = add_image("means_l", std::move(images.low_means), {.kinds = grades});
     const std::string high =
         add_image("means_u", std::move(images.high_means), {.has_few_differences = true});
     meta_["means"] = {
         {"mins", grid.logs().min}, {"maxs", grid.logs().max}, {"files", list(low, high)}};
     meta_["scales"] = {{"codebook", images.log_scale_codebook},
                        {"files", list(add_image("scales", std::move(images.scales),
-                                                {.channels_are_alike = true}))}};
-    meta_["quats"] = {{"files", list(add_image("quats", std::move(images.rotations)))}};
-    meta_["sh0"] = {
-        {"codebook", images.colour_codebook},
-        {"files", list(add_image("sh0", std::move(images.colours), {.channels_are_alike = true}))}};
+                                                {.channels_are_alike = true, .kinds = grades}))}};
+    meta_["quats"] = {
+        {"files", list(add_image("quats", std::move(images.rotations), {.kinds = grades}))}};
+    meta_["sh0"] = {{"codebook", images.colour_codebook},
+                    {"files", list(add_image("sh0", std::move(images.colours),
+                                             {.channels_are_alike = true, .kinds = grades}))}};
     constexpr double kOpaqueAlpha = 204;
     constexpr float kMostDrawnOpacity = 1.5625F;
     if (options_.version == 3 && greatest_alpha > kOpaqueAlpha)
@@ -193,7 +179,7 @@ class SogEncoder {
     const std::string entries =
         add_image("shN_centroids", entries_image(palette, sh_per_channel(info().sh_degree)),
                   {.neighbour = WebpHints::Neighbour::kAbove, .channels_are_alike = true});
-    const std::string labels = add_image("shN_labels", labels_image(palette, order.rows.span()));
+    const std::string labels = add_image("shN_labels", labels_image(palette, order));
     meta_["shN"] = {{"count", palette.size},
                     {"bands", info().sh_degree},
                     {"codebook", palette.codebook},
@@ -201,9 +187,9 @@ class SogEncoder {
   }
 
   void add_blind_image(const BlindImage& fields, const SogOrder& order) {
-    const std::string file = add_image(fmt::format("blind_{}", meta_["blind"].size()),
-                                       blind_pixels(task_.scene, fields, order.rows.span()),
-                                       {.has_few_differences = true});
+    const std::string file =
+        add_image(fmt::format("blind_{}", meta_["blind"].size()),
+                  blind_pixels(task_.scene, fields, order), {.has_few_differences = true});
     MetaJson described = MetaJson::array();
     for (const BlindField& field : fields) {
       described.push_back({{"name", field.name}, {"type", BlindField::kTypeNames[field.type]}});
@@ -267,6 +253,24 @@ class SogEncoder {
 
 }  // namespace
 
-EncodedSog encode_sog(const WriteTask& task) { return SogEncoder(task).encode(); }
+EncodedSog encode_sog(const WriteTask& task, std::span<const uint32_t> run_ends) {
+  return SogEncoder(task).encode(run_ends);
+}
+
+std::string sog_extras(const WriteTask& task) {
+  const SogOptions& options = task.options.sog;
+  std::string text = task.scene.info.sog.extras;
+  if (options.extras)
+    text = compact_json(*options.extras, std::string(setting::kSogExtras.library));
+  if (options.extras_path) {
+    const InputFile file(*options.extras_path);
+    if (file.size() > kMaxJsonBytes)
+      file.refuse(fmt::format("a SOG's extras may take {} MiB; shorten it", kMaxJsonBytes >> 20));
+    text = compact_json(file.head(kMaxJsonBytes), file.path());
+  }
+  if (options.version == 3 || text.empty()) return text;
+  warn_of_version_2(task, "has no extras, so they are left out");
+  return {};
+}
 
 }  // namespace splatkiln

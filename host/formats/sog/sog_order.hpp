@@ -31,8 +31,11 @@ inline constexpr uint32_t kSogGrades = 3;
 struct SogOrder {
   HostArray<uint32_t> rows;   // from each pixel to a splat of the scene
   HostArray<uint8_t> grades;  // of each pixel
+  size_t width;               // of the images
 };
 
-SogOrder sog_order(const SogSplats& scene, const PositionGrid& grid);
+// `run_ends` are as for encode_sog.
+SogOrder sog_order(const SogSplats& scene, const PositionGrid& grid,
+                   std::span<const uint32_t> run_ends);
 
 }  // namespace splatkiln

@@ -58,8 +58,9 @@ PixelGrid entries_image(const Palette& palette, size_t coefficients) {
   return image;
 }
 
-PixelGrid labels_image(const Palette& palette, std::span<const uint32_t> rows) {
-  PixelGrid image = image_for_splats(rows.size());
+PixelGrid labels_image(const Palette& palette, const SogOrder& order) {
+  const HostArray<uint32_t>& rows = order.rows;
+  PixelGrid image = image_for_splats(order);
   cpu::ThreadMachine().for_each(rows.size(), [&](size_t place) {
     const size_t label = label_in_file(palette.labels[rows[place]], palette.size);
     image.pixels[place] = bits_as<Pixel>(static_cast<uint32_t>(label) | 0xff000000);

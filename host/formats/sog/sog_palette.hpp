@@ -21,7 +21,6 @@ struct PaletteWeights {
 };
 
 PixelGrid entries_image(const Palette& palette, size_t coefficients);
-// `rows` gives each pixel's splat.
-PixelGrid labels_image(const Palette& palette, std::span<const uint32_t> rows);
+PixelGrid labels_image(const Palette& palette, const SogOrder& order);
 
 }  // namespace splatkiln

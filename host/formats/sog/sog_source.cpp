@@ -1,4 +1,6 @@
 // A SOG, or one level of a streamed SOG, as a list of parts.
+#include "formats/sog/sog_source.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -161,6 +163,13 @@ std::unique_ptr<SplatSource> open_sog_archive(const std::string& path) {
 
 std::unique_ptr<SplatSource> open_sog_folder(const std::string& meta_path) {
   return open_single(meta_path, open_folder_store(meta_path));
+}
+
+std::string environment_of(const std::string& lod_meta_path) {
+  const std::unique_ptr<SogStore> store = open_folder_store(lod_meta_path);
+  const JsonValue index = read_sog_json(*store, store->index(), kMaxStreamedJsonBytes);
+  if (!index.has("environment")) return {};
+  return store->path_of(store->resolve(store->index(), index["environment"].text()));
 }
 
 std::unique_ptr<SplatSource> open_streamed_sog(const std::string& path, int level) {

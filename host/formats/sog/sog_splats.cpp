@@ -60,7 +60,8 @@ Codebook codebook_for(std::span<const Splat> splats, double finest, const Values
   const double step = std::ceil(wanted * 1024) / 1024;
   const double median = quantile(samples, 0.5, std::identity());
   const double leeway = step * Codebook::kCoreSteps / 4;
-  return {step, clamped((low + high) / 2, median - leeway, median + leeway), std::ranges::min(box.min), std::ranges::max(box.max)};
+  return {step, clamped((low + high) / 2, median - leeway, median + leeway),
+          std::ranges::min(box.min), std::ranges::max(box.max)};
 }
 
 class SplatQuantizer {
@@ -72,11 +73,29 @@ class SplatQuantizer {
         colours(codebook_for(scene.splats, kColourStep, colour_of)),
         scene_(scene),
         grid_(grid),
-        version_(version) {
-    for (size_t axis = 0; axis < 3; ++axis) position_strides_[axis] = position_stride(axis);
+        version_(version),
+        small_in_scene_(small_width(scene.splats.size(), kSampledSplats, std::identity())) {}
+
+  // For these neighbours. In a small scene, 16 bits are far finer than its splats. Strides are
+  // powers of two, so that the low byte keeps its zeros when it wraps round.
+  [[nodiscard]] UInt3 position_strides(std::span<const uint32_t> rows) const {
+    constexpr size_t kSamples = 16;
+    constexpr double kGreatestStride = 256;
+    // Only a part that is much finer than the scene, such as a statue in a hall, gets its own.
+    constexpr double kFinerPart = 2;
+    const Double3 small_here =
+        small_width(rows.size(), kSamples, [&](size_t i) { return rows[i]; });
+    UInt3 strides{};
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const double steps = lesser(small_in_scene_[axis], kFinerPart * small_here[axis]);
+      strides[axis] = std::bit_floor(
+          static_cast<uint32_t>(clamped(steps * kPositionStep, 1.0, kGreatestStride)));
+    }
+    return strides;
   }
 
-  void quantize(size_t row, size_t grade, size_t place, SplatImages& images) const {
+  void quantize(size_t row, size_t grade, const UInt3& position_strides, size_t place,
+                SplatImages& images) const {
     const Splat& splat = scene_.splats[row];
     const Strides& strides = kStrides[grade];
     Pixel low{0, 0, 0, 255};
@@ -85,7 +104,7 @@ class SplatQuantizer {
     const Float3 f_dc = colour_of(splat);
     for (size_t i = 0; i < 3; ++i) {
       const uint32_t steps =
-          lesser(nearest_multiple(grid_.steps(splat.position[i], i), position_strides_[i]),
+          lesser(nearest_multiple(grid_.steps(splat.position[i], i), position_strides[i]),
                  PositionGrid::kLastStep);
       low[i] = static_cast<uint8_t>(steps);
       high[i] = static_cast<uint8_t>(steps >> 8);
@@ -110,20 +129,20 @@ class SplatQuantizer {
     return static_cast<uint32_t>(value / stride + 0.5) * stride;
   }
 
-  // In a small scene, 16 bits are far finer than its splats. Strides are powers of two, so that
-  // the low byte keeps its zeros when it wraps round.
-  [[nodiscard]] uint32_t position_stride(size_t axis) const {
-    constexpr double kSmallSplat = 0.25;
-    constexpr double kGreatestStride = 256;
-    std::vector<double> sizes(std::min(scene_.splats.size(), kSampledSplats));
-    for (size_t i = 0; i < sizes.size(); ++i) {
-      const Splat& splat = scene_.splats[i * scene_.splats.size() / sizes.size()];
-      sizes[i] = portable_exp(sorted_log_scales(splat, scene_.are_flat)[1]) /
-                 greater(grid_.step_at(splat.position[axis], axis), 1e-100);
+  // The lower quartile of some splats' middle axes, in steps of the grid along each axis.
+  template <class RowAt>
+  [[nodiscard]] Double3 small_width(size_t count, size_t most_samples, const RowAt& row_at) const {
+    std::vector<Double3> widths(std::min(count, most_samples));
+    for (size_t i = 0; i < widths.size(); ++i) {
+      const Splat& splat = scene_.splats[row_at(i * count / widths.size())];
+      const double width = portable_exp(sorted_log_scales(splat, scene_.are_flat)[1]);
+      for (size_t axis = 0; axis < 3; ++axis)
+        widths[i][axis] = width / greater(grid_.step_at(splat.position[axis], axis), 1e-100);
     }
-    const double steps = quantile(sizes, kSmallSplat, std::identity());
-    return std::bit_floor(
-        static_cast<uint32_t>(clamped(steps * kPositionStep, 1.0, kGreatestStride)));
+    Double3 small{};
+    for (size_t axis = 0; axis < 3; ++axis)
+      small[axis] = quantile(widths, 0.25, [&](const Double3& one) { return one[axis]; });
+    return small;
   }
 
   // Both keep 0 and 1 exact. Version 2's bytes are linear, and too coarse already for faint splats.
@@ -148,15 +167,13 @@ class SplatQuantizer {
   const SogSplats& scene_;
   const PositionGrid& grid_;
   int version_;
-  UInt3 position_strides_{};
+  Double3 small_in_scene_;
 };
 
 }  // namespace
 
-PixelGrid image_for_splats(size_t count) {
-  const size_t width =
-      4 * static_cast<size_t>(std::ceil(std::sqrt(static_cast<double>(count)) / 4));
-  return {width, HostArray<Pixel>(width * ceil_div(count, width))};
+PixelGrid image_for_splats(const SogOrder& order) {
+  return {order.width, HostArray<Pixel>(order.width * ceil_div(order.rows.size(), order.width))};
 }
 
 void fill_rest(PixelGrid& image, size_t count) {
@@ -170,13 +187,15 @@ SplatImages quantize_splats(const SogSplats& scene, const PositionGrid& grid, co
   SplatImages images{quantizer.log_scales.values(), quantizer.colours.values(), {}, {}, {}, {}, {}};
   const std::array all{&images.low_means, &images.high_means, &images.rotations, &images.scales,
                        &images.colours};
-  for (PixelGrid* image : all) *image = image_for_splats(count);
-  parallel_pieces(count, 8192, [&](size_t begin, size_t end) {
+  for (PixelGrid* image : all) *image = image_for_splats(order);
+  constexpr size_t kNeighbours = 512;
+  parallel_pieces(count, kNeighbours, [&](size_t begin, size_t end) {
+    const UInt3 strides = quantizer.position_strides(order.rows.span().subspan(begin, end - begin));
     for (size_t place = begin; place < end; ++place) {
       const size_t soon = order.rows[std::min(place + 8, end - 1)];
       fetch_early(&scene.splats[soon]);
       if (!scene.opacities.empty()) fetch_early(&scene.opacities[soon]);
-      quantizer.quantize(order.rows[place], order.grades[place], place, images);
+      quantizer.quantize(order.rows[place], order.grades[place], strides, place, images);
     }
     progress.advance(static_cast<double>(end - begin) / static_cast<double>(count));
   });

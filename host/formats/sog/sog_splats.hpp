@@ -14,8 +14,8 @@ struct SplatImages {
   PixelGrid low_means, high_means, rotations, scales, colours;
 };
 
-// About square, with a pixel for each splat. fill_rest() completes it.
-PixelGrid image_for_splats(size_t count);
+// With a pixel for each splat. fill_rest() completes it.
+PixelGrid image_for_splats(const SogOrder& order);
 // Repeats the last splat's pixel, which costs nothing.
 void fill_rest(PixelGrid& image, size_t count);
 

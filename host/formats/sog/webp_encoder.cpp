@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "core/exp_log.hpp"
 #include "core/parallel.hpp"
@@ -222,8 +223,24 @@ class WebpEncoder {
     std::ranges::copy(plain, residuals.begin());
   }
 
-  // Joins neighbouring strips, the most alike first, while sharing codes saves bits.
+  // By their kinds of pixel, and else as they lie.
+  [[nodiscard]] std::vector<size_t> strips_in_order_of_kind() const {
+    const size_t pixels = kTileSide * image_.width;
+    std::vector<int> kinds(strips_.size());
+    for (size_t first = 0; first < hints_.kinds.size(); first += pixels) {
+      const auto [least, greatest] = std::ranges::minmax(
+          hints_.kinds.subspan(first, std::min(pixels, hints_.kinds.size() - first)));
+      kinds[first / pixels] = least + greatest;
+    }
+    std::vector<size_t> order(strips_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](size_t strip) { return kinds[strip]; });
+    return order;
+  }
+
+  // Joins neighbours in that order, the most alike first, while sharing codes saves bits.
   std::vector<CodeGroup> group_strips() {
+    const std::vector<size_t> order = strips_in_order_of_kind();
     struct Band {
       size_t first_strip;  // which holds the counts of all
       double bits;
@@ -239,7 +256,9 @@ class WebpEncoder {
                                : bands[band].bits + bands[band + 1].bits -
                                      (counts_of(band) + counts_of(band + 1)).bits();
     };
-    parallel_for(bands.size(), [&](size_t i) { bands[i] = {i, strips_[i].counts.bits()}; });
+    parallel_for(bands.size(), [&](size_t i) {
+      bands[i] = {order[i], strips_[order[i]].counts.bits()};
+    });
     parallel_for(bands.size(), weigh);
     for (auto best = bands.begin();
          (best = std::ranges::max_element(bands, {}, &Band::saving))->saving > 0;) {
@@ -251,7 +270,7 @@ class WebpEncoder {
       if (band > 0) weigh(band - 1);
     }
     std::vector<CodeGroup> groups;
-    for (size_t strip = 0; strip < strips_.size(); ++strip) {
+    for (const size_t strip : order) {
       if (groups.size() < bands.size() && bands[groups.size()].first_strip == strip)
         groups.emplace_back(strips_[strip].counts, hints_.has_few_differences);
       strips_[strip].group = static_cast<uint32_t>(groups.size() - 1);

@@ -26,6 +26,9 @@ struct WebpHints {
   Neighbour neighbour = Neighbour::kLeft;
   bool channels_are_alike = false;   // red and blue are then stored less green
   bool has_few_differences = false;  // between neighbours; each is then one symbol, not four
+  // A number for each of the first pixels. Distant rows with the same numbers may share their
+  // codes.
+  std::span<const uint8_t> kinds = {};
 };
 
 // Splats are not pictures, and libwebp spends nearly all its time looking for patterns that they

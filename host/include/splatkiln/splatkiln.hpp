@@ -247,6 +247,21 @@ struct SogOptions {
   std::vector<std::string> sog_blind = {};  // each image's fields; empty for a SOG input's
 };
 
+class Scene;
+
+// Of a lod-meta.json; docs/streaming.md explains them. Counts are in units of 1,024 splats.
+struct LodOptions {
+  // 0 for as many as a first picture needs. That is also the default, unless levels are given.
+  std::optional<int> lod_levels = std::nullopt;
+  int lod_chunk_count = 32;
+  double lod_chunk_extent = 16;
+  int lod_chunk_min = 8;
+  std::vector<int> lod_file_count = {256};
+  // These scenes need to live only during the call.
+  std::vector<const Scene*> coarser_levels = {};
+  const Scene* environment = nullptr;  // such as a sky; it is always drawn in full
+};
+
 // Each format takes those that it knows.
 struct WriteOptions {
   Order order = Order::kMorton;                  // of a compressed PLY
@@ -256,6 +271,7 @@ struct WriteOptions {
   int spz_version = 4;                           // or 3, for older viewers
   PictureOptions picture = {};                   // of a .png or .webp
   SogOptions sog = {};
+  LodOptions lod = {};
 };
 
 struct WalkOptions {

@@ -111,7 +111,10 @@ def compress(
     if save_to is None:
         return scene.encode("compressed.ply", "scene", given, how).popitem()[1]
     if not (name := file_name("save_to", save_to)).lower().endswith(".compressed.ply"):
-        raise ArgumentError(f"save_to: {name} names another format; end it with .compressed.ply")
+        raise ArgumentError(
+            f"save_to: {name} names another format; end it with .compressed.ply, "
+            "or use splatkiln.encode for any other"
+        )
     scene.write(name, given, how)
     return None
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Literal, TypedDict, cast
+from typing import TYPE_CHECKING, Literal, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
@@ -25,6 +25,9 @@ from ._arguments import (
     wrong_type,
 )
 from ._errors import ArgumentError
+
+if TYPE_CHECKING:
+    from ._scene import Scene
 
 
 class Steps(Control, total=False):
@@ -76,7 +79,19 @@ class _Sog(TypedDict, total=False):
     sog_blind: str | Sequence[str]  # each image's fields, such as "id,heat:unorm8[0,40]"
 
 
-class WriteOptions(VoxelOptions, _Camera, _Sog, total=False):
+class _Lod(TypedDict, total=False):
+    """Counts are in units of 1,024 splats."""
+
+    lod_levels: int | Literal["auto"] | None
+    lod_chunk_count: int
+    lod_chunk_extent: float
+    lod_chunk_min: int
+    lod_file_count: int | Sequence[int]
+    coarser_levels: Sequence["Scene"]
+    environment: "Scene | None"
+
+
+class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
@@ -132,11 +147,27 @@ def _json_text(name: str, value: object) -> str | None:
         raise ArgumentError(f"{name}: it cannot be written as JSON: {error}") from error
 
 
-def _texts(name: str, value: object) -> list[str]:
-    texts = [value] if isinstance(value, str) else value
-    if not isinstance(texts, tuple | list) or not all(isinstance(one, str) for one in texts):
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str):
         raise wrong_type(name, value, "text, or a list of texts")
-    return list(texts)
+    return value
+
+
+def _scene(name: str, value: object) -> _native.Scene:
+    if not isinstance(native := getattr(value, "_native", None), _native.Scene):
+        raise wrong_type(name, value, "a Scene")
+    return native
+
+
+def _level_count(name: str, value: object) -> int:
+    return 0 if isinstance(value, str) and value == "auto" else whole(name, value, 1)
+
+
+def _each(check: _Check) -> _Check:
+    """For a list, or one value in place of it."""
+    return lambda name, value: [
+        check(name, one) for one in (value if isinstance(value, tuple | list) else [value])
+    ]
 
 
 def _switch(name: str, value: object) -> bool:
@@ -173,11 +204,18 @@ _CHECKS: dict[str, _Check] = {
     "spz_version": whole,
     "sog_version": whole,
     "sh_color_error": number,
-    "sh_palette_size": _optional(whole),
+    "sh_palette_size": _optional(partial(whole, least=1, most=2**18)),
     "sh_iterations": whole,
     "webp_effort": _optional(whole),
     "sog_extras": _json_text,
-    "sog_blind": _texts,
+    "sog_blind": _each(_text),
+    "lod_levels": _optional(_level_count),
+    "lod_chunk_count": whole,
+    "lod_chunk_extent": number,
+    "lod_chunk_min": whole,
+    "lod_file_count": _each(whole),
+    "coarser_levels": _each(_scene),
+    "environment": _optional(_scene),
     "camera_pos": _optional(vector),
     "camera_target": _optional(vector),
     "camera_up": vector,

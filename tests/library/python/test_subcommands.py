@@ -37,6 +37,22 @@ def test_encode_takes_a_scene_a_path_or_arrays(format: str) -> None:
     assert files_in("out") == files_in("made")
 
 
+def test_a_streamed_scene_takes_levels_and_an_environment() -> None:
+    save_ply(random_arrays(), Path("a.ply"))
+    scene = splatkiln.load("a.ply")
+    files = splatkiln.encode(
+        scene,
+        "lod-meta.json",
+        coarser_levels=[scene.decimate(600)],
+        environment=scene.decimate(9),
+        lod_levels=3,
+        lod_file_count=1,
+        sh_palette_size=8,
+    )
+    assert json.loads(files["scene/lod-meta.json"])["counts"] == [1500, 600, 300]
+    assert json.loads(files["scene/env/meta.json"])["count"] == 9
+
+
 def test_counting_unpacks_nothing() -> None:
     arrays = random_arrays()
     arrays["means"][3] = float("nan")
@@ -118,6 +134,8 @@ def test_inspect_and_compare_are_the_commands(demo: splatkiln.Scene) -> None:
         ("auto_box", "yes"),
         ("spz_version", 2),
         ("sog_version", 1),
+        ("lod_levels", 33),
+        ("lod_file_count", []),
         ("sh_color_error", 0),
         ("sh_palette_size", 0),
         ("webp_effort", 10),
