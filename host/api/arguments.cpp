@@ -163,10 +163,12 @@ LodOptions own_options(const v1::LodOptions& given) {
 }
 
 OutputOptions own_options(const v1::WriteOptions& given) {
-  OutputOptions options{
-      {.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd),
-       .ply_layout = own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria)},
-      own_options(given.voxels)};
+  // Not in braces: g++ 12 destroys a base twice if a later one throws.
+  OutputOptions options;
+  options.order = own_enum<SplatOrder>("order", given.order, v1::Order::kKd);
+  options.ply_layout =
+      own_enum<PlyLayout>("ply_columns", given.ply_columns, v1::PlyColumns::kInria);
+  static_cast<CollisionOptions&>(options) = own_options(given.voxels);
   options.picture = own_options(given.picture);
   options.sog = own_options(given.sog);
   options.lod = own_options(given.lod);

@@ -20,7 +20,8 @@ void require(bool holds, std::string_view what, const Command& command) {
 void take_last_as_output(Job& job) {
   if (!job.outputs.empty() || job.inputs.empty()) return;
   if (job.inputs.back().lod_tag)
-    throw UsageError("-l tags the input before it, but here it follows the output; move it");
+    throw UsageError(
+        "-l (--tag-lod) tags the input before it, but here it follows the output; move it");
   job.outputs.push_back(job.inputs.back().path);
   job.actions = job.inputs.back().actions;
   job.inputs.pop_back();

@@ -76,8 +76,9 @@ TEST_F(LodWriting, KeepsGiantsAndFloatersOutOfOtherLeaves) {
   }
   write_streamed(PlyTable(splats));
   EXPECT_EQ(index["counts"][0], 6000);
+  // A giant reaches 20 units.
   const auto is_wide = [](const nlohmann::json& leaf) {
-    return !contains({{-5, -5, -5}, {5, 5, 5}}, bound_of(leaf));
+    return !contains({{-10, -10, -10}, {10, 10, 10}}, bound_of(leaf));
   };
   ASSERT_EQ(std::ranges::count_if(leaves, is_wide), 1);
   EXPECT_EQ((*std::ranges::find_if(leaves, is_wide))["lods"]["3"]["count"], 16);

@@ -53,12 +53,16 @@ Codebook codebook_for(std::span<const Splat> splats, double finest, const Values
   const size_t count = std::min(splats.size(), kSampledSplats);
   for (size_t i = 0; i < count; ++i)
     std::ranges::copy(values_of(splats[i * splats.size() / count]), std::back_inserter(samples));
+  const double median = quantile(samples, 0.5, std::identity());
+  // No core could hold these.
+  std::erase_if(samples, [&](double value) {
+    return std::abs(value - median) > 2 * finest * Codebook::kCoreSteps;
+  });
   const double low = quantile(samples, kShareInTail, std::identity());
   const double high = quantile(samples, 1 - kShareInTail, std::identity());
   const double wanted = clamped((high - low) / Codebook::kCoreSteps, finest, 2 * finest);
   // A round step gives short numbers in the JSON.
   const double step = std::ceil(wanted * 1024) / 1024;
-  const double median = quantile(samples, 0.5, std::identity());
   const double leeway = step * Codebook::kCoreSteps / 4;
   return {step, clamped((low + high) / 2, median - leeway, median + leeway),
           std::ranges::min(box.min), std::ranges::max(box.max)};
