@@ -59,6 +59,7 @@ splatkiln_add_suite(reader_test
 
 splatkiln_add_suite(unit_test
   SOURCES analysis/compare_test.cpp analysis/demo_test.cpp analysis/dense_part_test.cpp
+          analysis/upright_test.cpp
           bench/bench_test.cpp cli/arguments_test.cpp cli/console_test.cpp cli/help_test.cpp
           collision/queries_test.cpp core/arithmetic_test.cpp core/octree_test.cpp
           core/watertight_test.cpp core/system_limits_test.cpp edit/transform_test.cpp
@@ -83,6 +84,7 @@ splatkiln_add_suite(end_to_end_test
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
           end_to_end/sog_test.cpp end_to_end/streamed_test.cpp
+          end_to_end/upright_test.cpp
           viewer/drawn_sog_test.cpp viewer/published_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
 # It takes longest, so it starts first. Its own code only waits for programs.

@@ -1,247 +1,141 @@
-// A scene's largest plane is a floor or a ceiling, and furniture stands on the floor. Areas are
-// counts of coarse cells, since the number of splats says more about texture than about area.
+// Tries each direction that many surfaces face as the vertical. The true one has the most level
+// surface, the scene is thin along it, and its two ends differ most. Doubt arises where these
+// measures disagree.
 #include "analysis/upright.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
-#include <set>
 #include <vector>
 
-#include "analysis/quantile.hpp"
-#include "core/footprint.hpp"
+#include "analysis/level_surfaces.hpp"
+#include "analysis/surface_axes.hpp"
+#include "analysis/up_cues.hpp"
 #include "core/parallel.hpp"
 
 namespace splatkiln {
 namespace {
 
-constexpr size_t kMostPlaneSamples = 100'000;
-constexpr float kLeastSurfaceLogit = -1.5;
 constexpr double kDegree = std::numbers::pi / 180;
-// Cosines: a normal within 25 degrees belongs to a plane, and a tilt within 6 is noise or a slope.
-constexpr double kAligned = 0.906;
-constexpr double kLevel = 0.9945;
-// The number of cells from the 5th to the 95th percentile of the widest axis.
-constexpr double kCellsAcross = 48;
-constexpr int kLayers = 256;
-// A plane also includes the splats of this many layers on each side of its own.
-constexpr int kPlaneSlack = 1;
-constexpr double kLeastPlaneCells = 20;
-constexpr uint8_t kThingFlag = 1;
-constexpr uint8_t kPlaneFlag = 2;
-// A bonus for directions near the Y axis, since most captures are made with a level camera.
-constexpr double kBenefitOfY = 1.25;
+// The cosines of 3, 6 and 25 degrees.
+constexpr double kWithinNoise = 0.99863;
+constexpr double kGentleSlope = 0.9945;
+constexpr double kSameAxis = 0.906;
+// In columns. A smaller ground is no evidence.
+constexpr double kLeastGround = 20;
+// An axis with under this share of the best one's level area is no rival to it.
+constexpr double kRivalShare = 0.2;
 constexpr double kClearLead = 1.25;
-constexpr double kClearSide = 1.5;
+// The mean of the cues at which up is clear. One cue that is as strong the other way undoes that.
+constexpr double kClearEvidence = 1.0 / 3;
+// Most scenes arrive upright, so in doubt the Y axis counts this many times.
+constexpr double kBenefitOfY = 2;
 
-double inner(const Double3& a, const Double3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+struct Vertical {
+  LevelSurfaces surfaces;
+  UpCues cues{};
+  bool has_steep_ground = false;
 
-Double3 unit(const Double3& vector) {
-  const double length = std::sqrt(inner(vector, vector));
-  return {vector[0] / length, vector[1] / length, vector[2] / length};
-}
-
-Double3 outer(const Double3& a, const Double3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-struct Patch {
-  Double3 centre;
-  Double3 normal;  // zero unless the splat is flat
-  double size;
+  // Positive if the axis points up.
+  [[nodiscard]] double evidence() const {
+    return (cues.votes[0] + cues.votes[1] + cues.votes[2]) / 3;
+  }
+  [[nodiscard]] bool has_clear_top() const {
+    const double sign = evidence() < 0 ? -1 : 1;
+    const auto objects = [&](double cue) { return sign * cue < -kClearEvidence; };
+    return sign * evidence() > kClearEvidence && !objects(cues.skyline) &&
+           std::none_of(cues.votes.begin(), cues.votes.end(), objects);
+  }
+  [[nodiscard]] bool has_skyline() const { return std::abs(cues.skyline) > kClearEvidence; }
+  // People and their cameras move sideways, so a place is wide and low. For a box, this is
+  // proportional to the area of the face that the axis goes through.
+  [[nodiscard]] double breadth() const { return std::sqrt(surfaces.area / surfaces.thickness); }
+  [[nodiscard]] double support() const {
+    return breadth() * (kClearEvidence + std::abs(evidence()));
+  }
+  [[nodiscard]] bool is_near_y() const { return std::abs(surfaces.axis[1]) > kSameAxis; }
 };
 
-std::vector<Patch> sample_patches(std::span<const Splat> splats, const Box<double>& dense) {
-  std::vector<Patch> patches;
-  const size_t count = std::min(splats.size(), kMostPlaneSamples);
-  for (size_t i = 0; i < count; ++i) {
-    const Splat& splat = splats[i * splats.size() / count];
-    const Double3 centre = world_position(splat);
-    if (splat.opacity_logit < kLeastSurfaceLogit || !contains(dense, {centre, centre})) continue;
-    const WorldGaussian gaussian = world_gaussian(splat);
-    std::array<int, 3> order{0, 1, 2};
-    std::stable_sort(order.begin(), order.end(),
-                     [&](int a, int b) { return gaussian.sigma[a] < gaussian.sigma[b]; });
-    const bool is_flat = 2 * gaussian.sigma[order[0]] < gaussian.sigma[order[1]];
-    patches.push_back(
-        {centre, is_flat ? gaussian.axes[order[0]] : Double3{}, gaussian.sigma[order[1]]});
-  }
-  if (patches.empty()) return patches;
-  const double largest = quantile(patches, 0.9, [](const Patch& patch) { return patch.size; });
-  for (Patch& patch : patches) patch.size = std::min(patch.size, largest);
-  return patches;
-}
-
-// Mean shift: moves `direction` to the nearest cluster of normals, averaging in a narrowing cone.
-Double3 nearest_mode(const std::vector<Patch>& patches, Double3 direction) {
-  for (const double cosine : {0.82, 0.82, 0.82, 0.9, 0.9, 0.94, 0.94, 0.97, 0.97, 0.985, 0.985}) {
-    Double3 sum{};
-    for (const Patch& patch : patches) {
-      const double along = inner(patch.normal, direction);
-      if (std::abs(along) < cosine) continue;
-      for (int axis = 0; axis < 3; ++axis) sum[axis] += along * patch.size * patch.normal[axis];
-    }
-    if (sum != Double3{}) direction = unit(sum);
-  }
+Double3 snapped_to_axis(const Double3& direction) {
   for (int axis = 0; axis < 3; ++axis) {
-    if (std::abs(direction[axis]) < kLevel) continue;
-    direction = {};
-    direction[axis] = 1;
+    if (std::abs(direction[axis]) < kWithinNoise) continue;
+    Double3 exact{};
+    exact[axis] = 1;
+    return exact;
   }
   return direction;
 }
 
-// The scene sliced into layers perpendicular to one direction.
-class Layers {
- public:
-  Layers(const std::vector<Patch>& patches, const Double3& direction, const Double3& middle,
-         double cell)
-      : direction_(direction), base_(inner(middle, direction) - cell * kLayers / 2), cell_(cell) {
-    across_[0] =
-        unit(outer(direction, std::abs(direction[0]) < 0.7 ? Double3{1, 0, 0} : Double3{0, 1, 0}));
-    across_[1] = outer(direction, across_[0]);
-    std::vector<uint8_t> cells(size_t{64} * 64 * kLayers);
-    for (const Patch& patch : patches) {
-      const int layer = layer_of(patch);
-      // Cells are twice as wide as high, so that the sample fills them.
-      const auto place = [&](const Double3& across) {
-        return static_cast<size_t>(clamped(
-            (inner(patch.centre, across) - inner(middle, across)) / cell / 2 + 32, 0.0, 63.0));
-      };
-      // Layer 0 is reserved: it marks the columns that hold any splat, which `footprint_` counts.
-      if (layer <= kPlaneSlack || layer >= kLayers - kPlaneSlack) continue;
-      uint8_t* column = &cells[(place(across_[0]) * 64 + place(across_[1])) * kLayers];
-      const auto mark = [&](int at, uint8_t flag, std::array<double, kLayers>& counts) {
-        counts[at] += (column[at] & flag) == 0 ? 1 : 0;
-        column[at] |= flag;
-      };
-      footprint_ += std::exchange(column[0], 1) == 0 ? 1 : 0;
-      if (!is_aligned(patch)) {
-        mark(layer, kThingFlag, things_);
-        continue;
-      }
-      for (int near = -kPlaneSlack; near <= kPlaneSlack; ++near)
-        mark(layer + near, kPlaneFlag, planes_);
-    }
-    largest_ = static_cast<int>(std::max_element(planes_.begin(), planes_.end()) - planes_.begin());
-    find_second_plane(cells);
-  }
+std::vector<Vertical> possible_verticals(const SurfaceSample& sample) {
+  const std::vector<Double3> normals = common_normals(sample.patches);
+  std::vector<Vertical> verticals(normals.size());
+  parallel_for(normals.size(), [&](size_t i) {
+    const Double3 fitted = plumbed(sample.patches, normals[i]);
+    // The fit drifts away from a cluster that was only noise.
+    if (std::abs(inner(fitted, normals[i])) < kSameAxis) return;
+    const Double3 axis = snapped_to_axis(fitted);
+    // The grid follows the scene's own walls, if it has any.
+    const auto wall = std::find_if(normals.begin(), normals.end(), [&](const Double3& normal) {
+      return std::abs(inner(normal, axis)) < 0.5;
+    });
+    const Double3 any_other = std::abs(axis[0]) < 0.7 ? Double3{1, 0, 0} : Double3{0, 1, 0};
+    Vertical& vertical = verticals[i];
+    vertical.surfaces =
+        find_level_surfaces(sample, axis, wall != normals.end() ? *wall : any_other);
+    vertical.cues = read_up_cues(vertical.surfaces);
+    vertical.has_steep_ground = std::none_of(
+        normals.begin(), normals.end(),
+        [&](const Double3& normal) { return std::abs(inner(fitted, normal)) > kGentleSlope; });
+  });
+  std::erase_if(verticals, [](const Vertical& one) { return !one.surfaces.largest_plane; });
+  return verticals;
+}
 
-  [[nodiscard]] double area() const {
-    return planes_[largest_] + (second_ ? planes_[*second_] / 2 : 0);
-  }
-  [[nodiscard]] double score() const {
-    return area() * (std::abs(direction_[1]) > 0.8 ? kBenefitOfY : 1);
-  }
-  [[nodiscard]] const Double3& direction() const { return direction_; }
+bool is_well_ahead(const Vertical& best, const Vertical& other) {
+  // Without a top and a bottom to go by, a corridor's wall looks like a floor.
+  if (!best.has_clear_top())
+    return best.breadth() > (best.is_near_y() ? kClearLead : kBenefitOfY) * other.breadth();
+  if (other.has_clear_top() && std::abs(other.evidence()) > std::abs(best.evidence())) return false;
+  // A street's fronts can be as large as its ground, so under a skyline the cues count too. Indoors
+  // they don't: shelves on a wall look like furniture on a floor.
+  if (best.has_skyline() && best.surfaces.storeys.empty())
+    return best.support() > kClearLead * other.support();
+  return best.breadth() > kClearLead * other.breadth();
+}
 
-  [[nodiscard]] Upright upright(const std::vector<Patch>& patches) const {
-    const int low = std::min(largest_, second_.value_or(largest_));
-    const int high = std::max(largest_, second_.value_or(largest_));
-    const double low_height = height_of(patches, low);
-    const double high_height = height_of(patches, high);
-    // Seats and tables are nearer to the floor than to the ceiling. Outdoors, all is above it.
-    const double for_it = second_ ? surfaces_near(patches, low_height, high_height)
-                                  : things_in(high + kPlaneSlack + 1, kLayers);
-    const double against =
-        second_ ? surfaces_near(patches, high_height, low_height) : things_in(0, low - kPlaneSlack);
-    const bool is_clear = std::max(for_it, against) > kClearSide * std::min(for_it, against) + 10;
-    const bool keeps_y = !is_clear && std::abs(direction_[1]) > 0.8;
-    const double sign = (keeps_y ? direction_[1] > 0 : for_it >= against) ? 1 : -1;
+bool beats_all_rivals(const Vertical& best, const std::vector<Vertical>& verticals) {
+  return std::all_of(verticals.begin(), verticals.end(), [&](const Vertical& other) {
+    return std::abs(inner(other.surfaces.axis, best.surfaces.axis)) > kSameAxis ||
+           other.surfaces.area < kRivalShare * best.surfaces.area || is_well_ahead(best, other);
+  });
+}
 
-    Upright found;
-    for (int axis = 0; axis < 3; ++axis) found.up[axis] = sign * direction_[axis] + 0.0;
-    found.floor = sign > 0 ? low_height : -high_height;
-    if (second_) found.ceiling = sign > 0 ? high_height : -low_height;
-    if (!is_clear) found.doubt = "both sides look alike, so up and down may be swapped";
-    found.has_clear_axis =
-        4 * planes_[largest_] > footprint_ && planes_[largest_] >= kLeastPlaneCells;
-    if (!found.has_clear_axis) found.doubt = "no large plane was found";
-    return found;
-  }
+const Vertical& best_supported(const std::vector<Vertical>& verticals, double benefit_of_y) {
+  const auto score = [&](const Vertical& one) {
+    return one.support() * (one.is_near_y() ? benefit_of_y : 1);
+  };
+  return *std::max_element(
+      verticals.begin(), verticals.end(),
+      [&](const Vertical& a, const Vertical& b) { return score(a) < score(b); });
+}
 
-  [[nodiscard]] bool has_plane() const { return planes_[largest_] > 0; }
-
- private:
-  [[nodiscard]] int layer_of(const Patch& patch) const {
-    return static_cast<int>(
-        clamped((inner(patch.centre, direction_) - base_) / cell_, -1.0, 1.0 * kLayers));
+Upright upright_along(const Vertical& vertical) {
+  const LevelSurfaces& surfaces = vertical.surfaces;
+  const bool keeps_y = vertical.is_near_y() && !vertical.has_clear_top();
+  const double sign = (keeps_y ? surfaces.axis[1] : vertical.evidence()) < 0 ? -1 : 1;
+  Upright found;
+  found.up = plus_scaled({}, sign, surfaces.axis);
+  if (surfaces.storeys.empty()) {
+    if (surfaces.largest_plane) found.floor = sign * *surfaces.largest_plane;
+  } else if (sign > 0) {
+    found.floor = surfaces.storeys.front().low;
+    found.ceiling = surfaces.storeys.front().high;
+  } else {
+    found.floor = -surfaces.storeys.back().high;
+    found.ceiling = -surfaces.storeys.back().low;
   }
-  [[nodiscard]] bool is_aligned(const Patch& patch) const {
-    return std::abs(inner(patch.normal, direction_)) > kAligned;
-  }
-  [[nodiscard]] double things_in(int first, int end) const {
-    return first >= end ? 0 : std::accumulate(things_.begin() + first, things_.begin() + end, 0.0);
-  }
-
-  // The area of level surfaces (seats, tables) from 15% to 45% of the way from `near` to `far`.
-  [[nodiscard]] double surfaces_near(const std::vector<Patch>& patches, double near,
-                                     double far) const {
-    const double height = far - near;
-    std::set<Double3> cells;
-    for (const Patch& patch : patches) {
-      const double layer = std::floor(10 * (inner(patch.centre, direction_) - near) / height - 1.5);
-      if (!is_aligned(patch) || !(layer >= 0 && layer < 3)) continue;
-      cells.insert({layer, std::floor(5 * inner(patch.centre, across_[0]) / height),
-                    std::floor(5 * inner(patch.centre, across_[1]) / height)});
-    }
-    return static_cast<double>(cells.size());
-  }
-
-  // Finds a plane over half as large as the largest and facing it, with emptier layers in between.
-  void find_second_plane(const std::vector<uint8_t>& cells) {
-    const auto faces_first = [&](int layer) {
-      double shared = 0;
-      for (size_t column = 0; column < cells.size(); column += kLayers)
-        shared += (cells[column + layer] & cells[column + largest_] & kPlaneFlag) != 0 ? 1 : 0;
-      return 3 * shared > planes_[layer];
-    };
-    for (const int way : {-1, 1}) {
-      double valley = planes_[largest_];
-      for (int layer = largest_; layer >= 0 && layer < kLayers; layer += way) {
-        valley = std::min(valley, planes_[layer]);
-        if (2 * planes_[layer] > planes_[largest_] && 0.75 * planes_[layer] > valley &&
-            (!second_ || planes_[layer] > planes_[*second_]) && faces_first(layer)) {
-          second_ = layer;
-        }
-      }
-    }
-  }
-
-  // A plane's height: the middle of the thinnest slab with a third of its splats, weighted by size.
-  [[nodiscard]] double height_of(const std::vector<Patch>& patches, int layer) const {
-    std::vector<std::pair<double, double>> heights;
-    double total = 0;
-    for (const Patch& patch : patches) {
-      if (!is_aligned(patch) || std::abs(layer_of(patch) - layer) > kPlaneSlack) continue;
-      heights.emplace_back(inner(patch.centre, direction_), patch.size);
-      total += patch.size;
-    }
-    std::sort(heights.begin(), heights.end());
-    std::pair<size_t, size_t> best{0, heights.size() - 1};
-    double held = 0;
-    for (size_t first = 0, last = 0; last < heights.size(); ++last) {
-      held += heights[last].second;
-      while (first < last && 3 * (held - heights[first].second) >= total)
-        held -= heights[first++].second;
-      if (3 * held >= total && heights[last].first - heights[first].first <
-                                   heights[best.second].first - heights[best.first].first)
-        best = {first, last};
-    }
-    return heights[(best.first + best.second) / 2].first;
-  }
-
-  Double3 direction_;
-  std::array<Double3, 2> across_{};
-  double base_;
-  double cell_;
-  std::array<double, kLayers> things_{};  // per layer, cells with a splat that isn't parallel to it
-  std::array<double, kLayers> planes_{};  // cells with a parallel one, in it or in the next layers
-  double footprint_ = 0;
-  int largest_ = 0;
-  std::optional<int> second_;
-};
+  return found;
+}
 
 }  // namespace
 
@@ -254,40 +148,30 @@ Double3 Upright::rotation() const {
 }
 
 Upright find_upright(std::span<const Splat> splats, const Box<double>& dense) {
-  Upright unknown{{0, 1, 0}, std::nullopt, std::nullopt, "the splats form no plane"};
-  const std::vector<Patch> patches = sample_patches(splats, dense);
-  if (patches.empty()) return unknown;
-  Double3 middle{};
-  double width = 1e-30;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto coordinate = [axis](const Patch& patch) { return patch.centre[axis]; };
-    const double low = quantile(patches, 0.05, coordinate);
-    const double high = quantile(patches, 0.95, coordinate);
-    middle[axis] = (low + high) / 2;
-    width = std::max(width, high - low);
+  const auto as_it_stands = [](const char* doubt) {
+    return Upright{{0, 1, 0}, std::nullopt, std::nullopt, doubt};
+  };
+  const std::vector<Vertical> verticals = possible_verticals(sample_surfaces(splats, dense));
+  if (verticals.empty()) return as_it_stands("the splats form no plane");
+
+  const Vertical& best = best_supported(verticals, 1);
+  const bool has_ground = best.surfaces.area >= kLeastGround;
+  if (has_ground && beats_all_rivals(best, verticals)) {
+    Upright found = upright_along(best);
+    found.has_clear_axis = true;
+    if (best.has_steep_ground) found.doubt = "the ground is not at a right angle to the walls";
+    if (!best.has_clear_top()) found.doubt = "both sides look alike, so up and down may be swapped";
+    return found;
   }
-  // Every direction is within 35 degrees of an axis or a cube's diagonal, or not much more.
-  std::array<Double3, 7> modes{
-      {{0, 1, 0}, {0, 0, 1}, {1, 0, 0}, {1, 1, 1}, {-1, 1, 1}, {1, 1, -1}, {-1, 1, -1}}};
-  parallel_for(modes.size(), [&](size_t i) { modes[i] = nearest_mode(patches, unit(modes[i])); });
-  std::vector<Layers> choices;
-  choices.reserve(modes.size());
-  for (const Double3& mode : modes)
-    choices.emplace_back(patches, mode, middle, width / kCellsAcross);
-  const Layers& best =
-      *std::max_element(choices.begin(), choices.end(),
-                        [](const Layers& a, const Layers& b) { return a.score() < b.score(); });
-  if (!best.has_plane()) return unknown;
-  Upright found = best.upright(patches);
-  // Without furniture to go by, a tall room's wall looks like a floor, so it needs a larger lead.
-  const double lead = found.doubt.empty() || std::abs(found.up[1]) > 0.8 ? kClearLead : 2;
-  for (const Layers& other : choices) {
-    if (std::abs(inner(other.direction(), best.direction())) < kAligned &&
-        lead * other.area() > best.area()) {
-      found.doubt = "a plane that faces another way, such as a wall, is almost as large";
-      found.has_clear_axis = false;
-    }
-  }
+
+  const char* doubt =
+      has_ground ? "a plane that faces another way, such as a wall, could also be the floor"
+                 : "no large plane was found";
+  const Vertical& guess = best_supported(verticals, kBenefitOfY);
+  // Nothing speaks for turning a scene that has neither a clear ground nor a clear top.
+  if (!guess.has_clear_top() && !guess.is_near_y()) return as_it_stands(doubt);
+  Upright found = upright_along(guess);
+  found.doubt = doubt;
   return found;
 }
 
