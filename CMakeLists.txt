@@ -42,6 +42,7 @@ string(REGEX MATCH "libzip\\.so\\.[0-9]+" libzip_soname ${libzip_file})
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
 include(cmake/cuda.cmake)
+include(cmake/viewer.cmake)
 
 # The same bytes everywhere need the same roundings: no multiply and add may fuse unasked. And where
 # g++ 12 packs a few doubles into a vector, it drops their rounding to float and back.

@@ -1,4 +1,9 @@
-# Run by cpack. A tarball cannot ask for other packages, so it gets their libraries and licences.
+# Run by cpack.
+if(NOT CPACK_SPLATKILN_VIEWER_FOLDER)
+  message(WARNING "This package lacks the viewer, so its pages need --viewer; see docs/install.md")
+endif()
+
+# A tarball cannot ask for other packages, so it gets their libraries and licences.
 if(NOT CPACK_GENERATOR STREQUAL TGZ)
   return()
 endif()

@@ -84,8 +84,8 @@ splatkiln_add_suite(end_to_end_test
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
           end_to_end/sog_test.cpp end_to_end/streamed_test.cpp
-          end_to_end/upright_test.cpp
-          viewer/drawn_sog_test.cpp viewer/published_test.cpp viewer/viewer_test.cpp
+          end_to_end/upright_test.cpp viewer/drawn_sog_test.cpp viewer/page_test.cpp
+          viewer/published_test.cpp viewer/viewer_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
 # It takes longest, so it starts first. Its own code only waits for programs.
 set_tests_properties(end_to_end_test PROPERTIES COST 1000)

@@ -172,6 +172,7 @@ OutputOptions own_options(const v1::WriteOptions& given) {
   options.picture = own_options(given.picture);
   options.sog = own_options(given.sog);
   options.lod = own_options(given.lod);
+  options.page = {given.page.viewer, given.page.viewer_settings, given.page.unbundled};
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
   check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
                "3 or 4");

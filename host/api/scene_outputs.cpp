@@ -160,6 +160,7 @@ Published Scene::publish(const std::filesystem::path& folder, const PublishOptio
       WriteOptions{options.order.value_or(Order::kKd), {}, options.voxels, options.mesh});
   if (!options.order) own.order = std::nullopt;
   own.sets_voxel_model = !options.seal_walls || options.voxels.model != VoxelModel::kStandard;
+  own.page.viewer_folder = options.viewer;
   api::check_length("min_area", own.least_area = options.min_area);
   OutputSet outputs(/*overwrite=*/true);
   const Report report = Call(control).run(

@@ -24,7 +24,7 @@ constexpr size_t kScenesPerDevice = 2;
 constexpr size_t kFilesPerScene = 24;
 
 bool is_plain_ply(const PlannedScene& scene) {
-  return format_of(scene.input) == output_format_named("ply");
+  return format_of(scene.inputs[0]) == output_format_named("ply");
 }
 
 // A generous guess: a job takes up to 320 bytes a splat, of which a plain PLY stores at least 56,

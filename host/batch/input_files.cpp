@@ -78,6 +78,8 @@ void add(InputFiles& files, const fs::path& path, int levels) {
 
 }  // namespace
 
-InputFiles::InputFiles(const std::string& input) { add(*this, input, kLevelsOfIndexes); }
+InputFiles::InputFiles(const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) add(*this, input, kLevelsOfIndexes);
+}
 
 }  // namespace splatkiln::batch

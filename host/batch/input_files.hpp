@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace splatkiln::batch {
 
-// A scene's file, with those that it names, such as a SOG's images. Missing ones count for nothing.
+// A scene's files, with those that they name, such as a SOG's images. Missing ones count as empty.
 struct InputFiles {
-  explicit InputFiles(const std::string& input);
+  explicit InputFiles(const std::vector<std::string>& inputs);
 
   uint64_t bytes = 0;
   // Changes whenever any of the files does, even if its size and date are kept.

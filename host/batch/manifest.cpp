@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -59,7 +60,12 @@ nlohmann::json parse_object(const std::string& text, const std::string& line) {
 Listed scene_of(const nlohmann::json& object, const std::string& line) {
   Listed scene{"", "", {}, line};
   for (const auto& [key, value] : object.items()) {
-    if (key == "input") {
+    if (key == "input" && value.is_array()) {
+      if (value.empty()) refuse_line(line, "\"input\" is an empty list");
+      scene.input = string_of(value[0], "an input", line);
+      for (size_t i = 1; i < value.size(); ++i)
+        scene.more_inputs.push_back(string_of(value[i], "an input", line));
+    } else if (key == "input") {
       scene.input = string_of(value, "\"input\"", line);
     } else if (key == "name") {
       if (!value.is_null()) scene.name = string_of(value, "\"name\"", line);
@@ -98,7 +104,11 @@ std::vector<Listed> read_manifest(const std::string& path) {
     const nlohmann::json object = parse_object(text, line);
     if (object.size() == 1 && object.contains("version")) continue;
     Listed& scene = scenes.emplace_back(scene_of(object, line));
-    if (scene.input.find("://") == std::string::npos) scene.input = folder / scene.input;
+    const auto start_at_folder = [&](std::string& input) {
+      if (input.find("://") == std::string::npos) input = folder / input;
+    };
+    start_at_folder(scene.input);
+    std::ranges::for_each(scene.more_inputs, start_at_folder);
   }
   if (!file.eof()) {
     refuse_file(

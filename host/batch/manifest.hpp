@@ -11,7 +11,8 @@ struct Listed {
   std::string input;
   std::string name = {};  // empty for the input's
   std::vector<std::string> flags = {};
-  std::string line = {};  // such as "scenes.jsonl:3"; empty on the command line
+  std::string line = {};                      // such as "scenes.jsonl:3"; empty on the command line
+  std::vector<std::string> more_inputs = {};  // merged after `input`
 };
 
 bool is_manifest(std::string_view path);

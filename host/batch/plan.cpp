@@ -9,14 +9,20 @@
 #include "formats/read_limits.hpp"
 #include "formats/voxel/voxel_names.hpp"
 #include "operations/publish.hpp"
+#include "operations/site_page.hpp"
 
 namespace splatkiln::batch {
 namespace {
 
 namespace fs = std::filesystem;
 
+// What a published folder's splats may be called, the usual name first.
+constexpr std::array kPublishedSplats{"/scene.compressed.ply", "/scene.sog",
+                                      "/scene/lod-meta.json"};
+
 std::string label_of(const PlannedScene& scene) {
-  return scene.line.empty() ? scene.input : fmt::format("{} ({})", scene.input, scene.line);
+  const std::string inputs = fmt::to_string(fmt::join(scene.inputs, ", "));
+  return scene.line.empty() ? inputs : fmt::format("{} ({})", inputs, scene.line);
 }
 
 [[noreturn]] void refuse_pair(const PlannedScene& first, const PlannedScene& second,
@@ -59,10 +65,12 @@ void check_name(const PlannedScene& scene) {
 
 void check_outputs(const std::vector<PlannedScene>& scenes, const OutFolder& out) {
   std::map<std::string_view, const PlannedScene*> readers;
-  for (const PlannedScene& scene : scenes) readers.emplace(scene.source, &scene);
+  for (const PlannedScene& scene : scenes) {
+    for (const std::string& source : scene.sources) readers.emplace(source, &scene);
+  }
   std::map<std::string, const PlannedScene*> writers;
   for (const PlannedScene& scene : scenes) {
-    for (const std::string& ending : scene.settings->endings()) {
+    for (const std::string& ending : scene.settings->possible_endings()) {
       const std::string file = out.file(scene.name + ending);
       const std::string real = real_path_from(out, file);
       if (const auto reader = readers.find(real); reader != readers.end()) {
@@ -108,6 +116,8 @@ std::vector<std::string> Settings::endings() const {
   };
   if (job.kind == Job::Kind::kPublish) {
     for (const std::string name : published::kAll) add('/' + name);
+    for (const char* splats : kPublishedSplats) std::erase(all, splats);
+    if (!picks_format) all.insert(all.begin(), kPublishedSplats[0]);
   }
   for (const std::string& name : formats) {
     const Format* format = output_format_named(name);
@@ -116,8 +126,17 @@ std::vector<std::string> Settings::endings() const {
   return all;
 }
 
+std::vector<std::string> Settings::possible_endings() const {
+  std::vector<std::string> all = endings();
+  if (job.kind != Job::Kind::kPublish) return all;
+  if (picks_format) all.insert(all.end(), kPublishedSplats.begin(), kPublishedSplats.end());
+  all.push_back(fmt::format("/{}", kSitePage));
+  return all;
+}
+
 std::string PlannedScene::task() const {
-  return digest_of(fmt::format("{}\n{}\n{}", kGenerator, source, fmt::join(settings->flags, "\n")));
+  return digest_of(fmt::format("{}\n{}\n{}", kGenerator, fmt::join(sources, "\n"),
+                               fmt::join(settings->flags, "\n")));
 }
 
 // FNV-1a.
@@ -137,12 +156,16 @@ std::vector<PlannedScene> plan_scenes(const std::vector<std::string>& sources,
     std::shared_ptr<const Settings>& settings = settings_of_flags[listed.flags];
     if (!settings)
       settings = std::make_shared<Settings>(settings_or_error(read_flags, listed.flags));
-    PlannedScene scene{listed.input,
+    std::vector<std::string> inputs = listed.more_inputs;
+    inputs.insert(inputs.begin(), listed.input);
+    std::vector<std::string> real_paths(inputs.size());
+    std::ranges::transform(inputs, real_paths.begin(), std::bind_front(real_path_from, out));
+    PlannedScene scene{inputs,
                        listed.name.empty() ? name_after(listed.input) : listed.name,
                        !listed.name.empty(),
                        listed.line,
-                       real_path_from(out, listed.input),
-                       InputFiles(listed.input).bytes,
+                       real_paths,
+                       InputFiles(inputs).bytes,
                        settings};
     check_name(scene);
     const auto [place, is_new] = place_of_name.emplace(scene.name, scenes.size());
@@ -152,7 +175,7 @@ std::vector<PlannedScene> plan_scenes(const std::vector<std::string>& sources,
     }
     // Patterns that overlap list one scene twice.
     const PlannedScene& first = scenes[place->second];
-    if (first.source == scene.source && first.settings == settings) continue;
+    if (first.sources == scene.sources && first.settings == settings) continue;
     const std::vector<std::string> endings = settings->endings();
     refuse_pair(first, scene, out.file(scene.name + (endings.empty() ? "" : endings.front())));
   }

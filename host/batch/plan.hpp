@@ -17,6 +17,7 @@ struct Settings {
   std::vector<std::string> formats;  // none for publish
   std::vector<std::string> flags;    // all that bear on the outputs, each in one spelling
   std::string error = {};            // if the flags are wrong
+  bool picks_format = false;         // whether publish may write other splats than a compressed PLY
 
   [[nodiscard]] bool has(std::string_view format) const {
     return std::find(formats.begin(), formats.end(), format) != formats.end();
@@ -26,21 +27,23 @@ struct Settings {
   [[nodiscard]] Workload workload() const;
   // What follows the scene's name in each of its files that are known before the work.
   [[nodiscard]] std::vector<std::string> endings() const;
+  // Those, and the names that the work may choose from.
+  [[nodiscard]] std::vector<std::string> possible_endings() const;
 };
 
 // Joins a scene's own flags to the command line's. Throws an Error if they are wrong.
 using ReadFlags = std::function<Settings(const std::vector<std::string>&)>;
 
 struct PlannedScene {
-  std::string input;
+  std::vector<std::string> inputs;  // merged in this order
   std::string name;
   bool is_named_by_user;
-  std::string line;    // of its manifest, if any
-  std::string source;  // the input's real path, from the output folder
+  std::string line;                  // of its manifest, if any
+  std::vector<std::string> sources;  // the inputs' real paths, from the output folder
   uint64_t bytes;
   std::shared_ptr<const Settings> settings;
 
-  // A digest of what is asked: the source, the flags and the program's version.
+  // A digest of what is asked: the sources, the flags and the program's version.
   [[nodiscard]] std::string task() const;
 };
 

@@ -14,6 +14,7 @@ Json to_json(const Result& result) {
             {"name", result.name},
             {"status", status_name(result.status)},
             {"input", result.input},
+            {"inputs", result.inputs()},
             {"flags", result.flags},
             {"error", result.error.empty() ? Json() : Json(result.error)},
             {"error_code", result.error_code.empty() ? Json() : Json(result.error_code)},
@@ -32,7 +33,23 @@ Json to_json(const Result& result) {
   return json;
 }
 
+void take_report(Result& result, const Json& report) {
+  result.report = report.dump();
+  result.splats = report.at("splats").at("kept").get<uint64_t>();
+  if (report.contains("walk") && report["walk"].is_object())
+    result.area = report["walk"].at("reachable_area").get<double>();
+  if (!report.contains("verdict") || report["verdict"].is_null()) return;
+  report["verdict"].get_to(result.verdict);
+  report.value("verdict_reasons", Json::array()).get_to(result.verdict_reasons);
+}
+
 }  // namespace
+
+std::vector<std::string> Result::inputs() const {
+  std::vector<std::string> all = more_inputs;
+  if (!input.empty()) all.insert(all.begin(), input);
+  return all;
+}
 
 std::string to_result_line(const Result& result) { return text_of(to_json(result), -1); }
 
@@ -70,10 +87,9 @@ std::optional<Result> from_journal_line(std::string_view line, const std::string
   json.at("seconds").get_to(result.seconds);
   json.at("host").get_to(result.host);
   json.at("generator").get_to(result.generator);
-  if (const Json& report = json.at("report"); !report.is_null()) {
-    result.report = report.dump();
-    result.splats = report.at("splats").at("kept").get<uint64_t>();
-  }
+  if (const Json& report = json.at("report"); !report.is_null()) take_report(result, report);
+  if (const Json inputs = json.value("inputs", Json::array()); inputs.size() > 1)
+    result.more_inputs.assign(inputs.begin() + 1, inputs.end());
   json.at("key").get_to(result.key);
   json.at("source").get_to(result.source);
   json.at("owned").get_to(result.owned);

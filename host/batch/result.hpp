@@ -38,6 +38,11 @@ struct Result {
     std::string message;
   };
 
+  [[nodiscard]] std::vector<std::string> inputs() const;
+  [[nodiscard]] bool is_doubtful() const {
+    return status == Status::kDone && verdict == "doubtful";
+  }
+
   std::string name;
   std::string input;
   Status status = Status::kUnfinished;
@@ -52,7 +57,13 @@ struct Result {
   double seconds = 0;
   std::string host = {};
   std::string generator = std::string(kGenerator);
-  std::string report = {};  // as JSON; empty for none
+  std::string report = {};                    // as JSON; empty for none
+  std::vector<std::string> more_inputs = {};  // merged after `input`
+
+  // From the report of a published scene, in a result that was read from a journal.
+  std::string verdict = {};
+  std::vector<std::string> verdict_reasons = {};
+  std::optional<double> area = std::nullopt;  // that a visitor can reach
 
   // The rest is only in the journal.
   std::string key = {};              // digests of the task, and of the input's state

@@ -1,6 +1,7 @@
 #include "batch/scene_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <fstream>
@@ -12,6 +13,7 @@
 #include "core/text.hpp"
 #include "formats/voxel/voxel_names.hpp"
 #include "io/output_file.hpp"
+#include "operations/site_page.hpp"
 
 namespace splatkiln::batch {
 namespace {
@@ -58,14 +60,15 @@ class SceneRun : public JobListener {
       : scene_(scene), settings_(*scene.settings), turn_(turn), out_(out), device_(device) {
     result_.flags = settings_.flags;
     result_.host = host_name();
-    result_.source = scene.source;
+    result_.source = scene.sources[0];
+    result_.more_inputs.assign(scene.inputs.begin() + 1, scene.inputs.end());
   }
 
   void begin(Stage stage) override {
     if (std::exchange(is_reading_, stage == Stage::kRead) &&
-        InputFiles(scene_.input).state != input_state_)
-      throw Error(code::kInputChanged, scene_.input, "it changed while it was read",
-                  "run again once nothing writes it");
+        InputFiles(scene_.inputs).state != input_state_)
+      throw Error(code::kInputChanged, fmt::to_string(fmt::join(scene_.inputs, ", ")),
+                  "it changed while it was read", "run again once nothing writes it");
   }
 
   // The result holds the job's report.
@@ -114,13 +117,16 @@ class SceneRun : public JobListener {
   // What it throws stays out of the journal.
   std::optional<Result> run_locked(const Journal& journal) {
     result_.journal_inode = journal.inode();
-    input_state_ = InputFiles(scene_.input).state;
+    input_state_ = InputFiles(scene_.inputs).state;
     result_.key = scene_.task() + digest_of(input_state_);
-    if (const std::optional<Result> last = journal.last()) {
-      if (is_complete(*last)) return skipped(*last);
+    const std::optional<Result> earlier = journal.last();
+    if (earlier && is_complete(*earlier)) return skipped(*earlier);
+    if (settings_.job.kind == Job::Kind::kPublish)
+      expendable_ = expendable_files(file(""), "", settings_.job.page);
+    if (earlier) {
       // It may be what killed the last run, so the other scenes go first.
-      if (last->status == Status::kUnfinished && turn_ == Turn::kShared) return std::nullopt;
-      inherit(*last);
+      if (earlier->status == Status::kUnfinished && turn_ == Turn::kShared) return std::nullopt;
+      inherit(*earlier);
     }
     if (result_.owned.empty()) journal.clear();
 
@@ -133,7 +139,7 @@ class SceneRun : public JobListener {
       const auto* ours = dynamic_cast<const Error*>(&error);
       const Code failure = ours != nullptr ? ours->code() : code::kInternalError;
       fail(failure,
-           error.what() + (scene_.line.empty() ? other_meaning_of(scene_.input, failure) : ""));
+           error.what() + (scene_.line.empty() ? other_meaning_of(scene_.inputs[0], failure) : ""));
       if (turn_ == Turn::kShared && might_succeed_alone(failure)) return std::nullopt;
       // Without locks, another worker may have finished it under our hands.
       if (const auto last = journal.last(); last && is_complete(*last)) return skipped(*last);
@@ -155,7 +161,8 @@ class SceneRun : public JobListener {
   }
 
   [[nodiscard]] Result skipped(Result last) const {
-    last.input = scene_.input;
+    last.input = scene_.inputs[0];
+    last.more_inputs = result_.more_inputs;
     last.status = Status::kSkipped;
     return last;
   }
@@ -172,10 +179,12 @@ class SceneRun : public JobListener {
       if (last.as_written.contains(ending)) result_.as_written[ending] = last.as_written.at(ending);
     }
     if (last.journal_inode != result_.journal_inode) adopt_copies();
-    if (last.source == scene_.source || result_.owned.empty() || scene_.is_named_by_user ||
-        settings_.job.overwrite || !is_there(out_.real() / last.source))
+    const bool has_nothing_to_lose = std::ranges::all_of(
+        result_.owned, [&](const std::string& ending) { return may_replace(ending); });
+    if (last.source == result_.source || has_nothing_to_lose || scene_.is_named_by_user ||
+        !is_there(out_.real() / last.source))
       return;
-    throw Error(code::kOutputExists, scene_.input,
+    throw Error(code::kOutputExists, scene_.inputs[0],
                 fmt::format("{} was made from another input, {}; pass -w to replace it, or give "
                             "--out another folder",
                             file(*result_.owned.begin()), last.input));
@@ -194,10 +203,14 @@ class SceneRun : public JobListener {
     }
   }
 
+  [[nodiscard]] bool may_replace(const std::string& ending) const {
+    return settings_.job.overwrite || std::ranges::count(expendable_, file(ending)) > 0;
+  }
+
   // The journal owns the files before they appear, so that the run after a kill may replace them.
   void claim_files(const std::vector<std::string>& endings) {
     for (const std::string& ending : endings) {
-      if (settings_.job.overwrite || result_.owned.contains(ending) || !is_there(file(ending)))
+      if (may_replace(ending) || result_.owned.contains(ending) || !is_there(file(ending)))
         continue;
       throw Error(code::kOutputExists, file(ending),
                   "the file already exists, and no batch wrote it; pass -w to overwrite it");
@@ -219,7 +232,7 @@ class SceneRun : public JobListener {
   void refuse_if_edited(const std::string& ending, const std::string& replacement) const {
     const std::optional<FileStamp> now = stamp_of(file(ending));
     const auto known = result_.as_written.find(ending);
-    if (settings_.job.overwrite || !now || known == result_.as_written.end()) return;
+    if (may_replace(ending) || !now || known == result_.as_written.end()) return;
     // No two reports are the same, since they hold times.
     const auto is_unchanged = [&](const FileStamp& written) {
       return ending.ends_with(kReportFormat) ? written.bytes == now->bytes : written == *now;
@@ -248,6 +261,8 @@ class SceneRun : public JobListener {
     for (const std::string& ending : result_.owned) {
       // The job itself warns of a mesh.
       if (claimed_.contains(ending) || ending.ends_with(kMeshSuffix)) continue;
+      // It may have removed the file, or left a page that the user has made their own.
+      if (!is_there(file(ending)) || ending.ends_with(kSitePage)) continue;
       warn({code::kStaleFile, file(ending), "this file is from an earlier batch",
             "ask for it again, or delete it"});
     }
@@ -255,7 +270,10 @@ class SceneRun : public JobListener {
 
   [[nodiscard]] Job main_job() const {
     Job job = settings_.job;
-    job.inputs.at(0).path = scene_.input;
+    // The actions are for the merged scene.
+    if (scene_.inputs.size() > 1) job.actions = std::exchange(job.inputs.at(0).actions, {});
+    job.inputs.resize(scene_.inputs.size());
+    for (size_t i = 0; i < job.inputs.size(); ++i) job.inputs[i].path = scene_.inputs[i];
     job.device = device_.request();
     job.overwrite = true;
     if (job.kind == Job::Kind::kPublish) job.outputs = {file("")};
@@ -318,8 +336,9 @@ class SceneRun : public JobListener {
   bool is_reading_ = false;
   std::vector<Diagnostic> warnings_;
   std::map<std::string, FileStamp> new_stamps_;  // of the files that wait for their names
-  Result result_{scene_.name, scene_.input};
+  Result result_{scene_.name, scene_.inputs[0]};
   std::set<std::string> claimed_;
+  std::vector<std::string> expendable_;
 };
 
 }  // namespace

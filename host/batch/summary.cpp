@@ -1,6 +1,7 @@
 #include "batch/summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "batch/journal.hpp"
 #include "formats/read_limits.hpp"
@@ -42,9 +43,10 @@ Result result_of(const std::string& name, const std::string& task, const OutFold
 }
 
 std::string remark_on(const Result& result) {
-  const size_t warnings = result.warnings.size();
-  if (!result.error.empty() || warnings == 0) return result.error;
-  return fmt::format("{} warning{}", warnings, warnings == 1 ? "" : "s");
+  if (!result.error.empty()) return result.error;
+  if (result.is_doubtful())
+    return fmt::format("doubtful: {}", fmt::join(result.verdict_reasons, "; "));
+  return warnings_text(result);
 }
 
 }  // namespace
@@ -54,8 +56,18 @@ Summary::Summary(const OutFolder& out) {
     tally.add(results.emplace_back(result_of(name, task, out)).status);
   if (results.empty())
     refuse_file(out.file(""), "no batch has run here; give --summary the folder that --out named");
-  std::stable_sort(results.begin(), results.end(),
-                   [](const Result& a, const Result& b) { return a.status < b.status; });
+  std::ranges::stable_sort(
+      results, {}, [](const Result& one) { return std::pair(one.status, !one.is_doubtful()); });
+}
+
+std::string Summary::headline() const {
+  const auto doubtful = std::ranges::count_if(results, &Result::is_doubtful);
+  return tally.text() + (doubtful > 0 ? fmt::format(" ({} of them doubtful)", doubtful) : "");
+}
+
+std::string warnings_text(const Result& result) {
+  const size_t warnings = result.warnings.size();
+  return warnings == 0 ? "" : fmt::format("{} warning{}", warnings, warnings == 1 ? "" : "s");
 }
 
 std::array<std::string, 3> figures_of(const Result& result) {
@@ -80,7 +92,7 @@ std::string to_table(const Summary& summary) {
   add_row("status", "scene", {"splats", "written", "time"}, "");
   for (const Result& result : summary.results)
     add_row(status_name(result.status), result.name, figures_of(result), remark_on(result));
-  return table + summary.tally.text() + '\n';
+  return table + summary.headline() + '\n';
 }
 
 }  // namespace splatkiln::batch

@@ -77,12 +77,20 @@ batch::Settings settings_for(const Command& command, const Words& own_words) {
   batch::Settings settings{scene.job, scene.batch.publishes ? Words() : scene.batch.formats,
                            canonical(flags)};
   check_options_for(settings.outputs(), scene);
-  // A scene is written anew if that file has changed. If it cannot be read, each scene says so.
-  if (scene.job.sog.extras_path && settings.workload().tasks[Workload::kPalette]) {
-    std::ostringstream extras;
-    extras << std::ifstream(*scene.job.sog.extras_path).rdbuf();
-    settings.flags.push_back(batch::digest_of(extras.str()));
-  }
+  settings.picks_format = scene.has("format") || scene.has("auto");
+  if (settings.has("html") && scene.job.page.is_unbundled)
+    throw UsageError(
+        "--unbundled pages would share one settings.json; leave it out, or use --publish");
+  // A scene is written anew if such a file has changed. If it cannot be read, each scene says so.
+  const auto depend_on = [&](const std::string& path) {
+    std::ostringstream text;
+    text << std::ifstream(path).rdbuf();
+    settings.flags.push_back(batch::digest_of(text.str()));
+  };
+  if (scene.job.sog.extras_path && settings.workload().tasks[Workload::kPalette])
+    depend_on(*scene.job.sog.extras_path);
+  if (settings.has("html") && !scene.job.page.settings_path.empty())
+    depend_on(scene.job.page.settings_path);
   return settings;
 }
 

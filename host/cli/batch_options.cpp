@@ -46,7 +46,7 @@ std::vector<std::string> parse_formats(const Value& value) {
   }
   const auto can_be_previewed = [](const std::string& name) {
     const Format* format = output_format_named(name);
-    return format != nullptr && !format->is_picture();
+    return format != nullptr && !format->is_picture() && !format->is_page();
   };
   if (std::ranges::count(formats, batch::kPreviewFormat) > 0 &&
       std::ranges::none_of(formats, can_be_previewed))

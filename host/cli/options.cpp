@@ -138,11 +138,9 @@ std::vector<OptionGroup> run_options() {
 OptionGroup reference_options() {
   OptionGroup group{{.heading = "", .unlisted = kWriters}, {}};
   const auto ignore = [](Command& /*command*/, const Value& /*value*/) {};
-  for (const char* names :
-       {"max-workers", "viewer-settings", "scratch-dir", "gpu-backend", "p,params"})
+  for (const char* names : {"max-workers", "scratch-dir", "gpu-backend", "p,params"})
     group.options.push_back({names, "VALUE", "", ignore});
-  for (const char* names : {"unbundled", "memory"})
-    group.options.push_back({names, "", "", ignore});
+  group.options.push_back({"memory", "", "", ignore});
   return group;
 }
 
@@ -152,7 +150,7 @@ const std::vector<OptionGroup>& option_groups() {
   static const std::vector<OptionGroup> all = [] {
     std::vector<OptionGroup> groups{reference_options()};
     for (const auto part : {batch_options, file_options, sog_options, lod_options, action_options,
-                            collision_options, picture_options, run_options})
+                            collision_options, picture_options, page_options, run_options})
       std::ranges::move(part(), std::back_inserter(groups));
     return groups;
   }();

@@ -93,6 +93,7 @@ std::vector<OptionGroup> sog_options();
 std::vector<OptionGroup> lod_options();
 std::vector<OptionGroup> batch_options();
 std::vector<OptionGroup> picture_options();
+std::vector<OptionGroup> page_options();
 
 // An option as it was given.
 struct Flag {

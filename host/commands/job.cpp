@@ -10,6 +10,7 @@
 #include "operations/inspect.hpp"
 #include "operations/preview.hpp"
 #include "operations/publish.hpp"
+#include "operations/site_page.hpp"
 
 namespace splatkiln {
 namespace {
@@ -36,7 +37,8 @@ void check_report_name(const Job& job) {
   if (job.report_path.empty() ||
       (lower_case(job.report_path).ends_with(".json") && format_of(job.report_path) == nullptr &&
        std::ranges::none_of(job.inputs, is_the_report) &&
-       !is_the_report({job.sog.extras_path.value_or("")})))
+       !is_the_report({job.sog.extras_path.value_or("")}) &&
+       !is_the_report({job.page.settings_path})))
     return;
   throw Error(code::kBadUsage, job.report_path, "this is no name for a report",
               "give --report a name such as report.json");
@@ -145,13 +147,12 @@ std::string shell_word(const std::string& path) {
 void run_publish(const Job& job, Context& context) {
   publish(source_of(job, context), job.outputs[0], job, context);
   context.listener.note("walkable: " + walk_text(context.report.walk.value()));
+  if (!context.outputs.has_older(std::filesystem::path(job.outputs[0]) / kSitePage)) return;
   context.listener.advise(
-      fmt::format("To walk it, put the viewer beside it and serve the folder:\n"
-                  "  npm install @playcanvas/supersplat-viewer\n"
-                  "  cp node_modules/@playcanvas/supersplat-viewer/public/* {0}\n"
-                  "  python3 -m http.server --bind 127.0.0.1 --directory {0}\n"
-                  "Then open http://127.0.0.1:8000/?collision={1}&noanim\n",
-                  on_one_line(shell_word(job.outputs[0])), published::kVoxels));
+      fmt::format("Upload the folder to any web server. To try it here, run\n"
+                  "  python3 -m http.server --bind 127.0.0.1 --directory {}\n"
+                  "and open http://127.0.0.1:8000/\n",
+                  on_one_line(shell_word(job.outputs[0]))));
 }
 
 void run_operation(const Job& job, Context& context) {
@@ -189,7 +190,11 @@ Report run_job(const Job& job, JobListener& listener, OutputGroup& outputs) try 
 
 Report run_job(const Job& job, JobListener& listener) {
   OutputSet outputs(job.overwrite);
-  if (job.kind == Job::Kind::kPublish) outputs.allow_new_folders();
+  if (job.kind == Job::Kind::kPublish) {
+    outputs.allow_new_folders();
+    for (const std::string& file : expendable_files(job.outputs[0], job.report_path, job.page))
+      outputs.allow_replacing(file);
+  }
   return run_job(job, listener, outputs);
 }
 

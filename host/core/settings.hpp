@@ -47,6 +47,8 @@ inline constexpr Name kOrthoHeight{"--ortho-height", "ortho_height"};
 inline constexpr Name kResolution{"--resolution", "resolution"};
 inline constexpr Name kBackground{"--background", "background"};
 inline constexpr Name kAaFilterSize{"--aa-filter-size", "aa_filter_size"};
+inline constexpr Name kViewer{"--viewer", "viewer"};
+inline constexpr Name kUnbundled{"--unbundled", "unbundled"};
 inline constexpr Name kDevice{"--device", "device"};
 inline constexpr Name kGpuMemory{"--gpu-memory", "gpu_memory"};
 inline constexpr Name kInspect{"splatkiln inspect", "inspect"};

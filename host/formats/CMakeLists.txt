@@ -4,6 +4,7 @@ splatkiln_add_layer(splatkiln_formats
   csv/csv_header.cpp csv/csv_names.cpp csv/csv_rows.cpp csv/csv_source.cpp csv/csv_writer.cpp
   gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_splat_writer.cpp gltf/glb_writer.cpp
   gltf/primitive.cpp gltf/scene_graph.cpp
+  html/embedded_viewer.cpp html/html_writer.cpp html/page.cpp html/settings_file.cpp html/viewer.cpp
   lod/lod_levels.cpp lod/lod_tree.cpp lod/lod_writer.cpp
   picture/picture_writer.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
@@ -22,5 +23,12 @@ target_link_libraries(splatkiln_formats
   PRIVATE splatkiln_cpu PkgConfig::codecs nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(splatkiln_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
 target_compile_definitions(splatkiln_formats PRIVATE LIBZIP_SONAME="${libzip_soname}")
+target_compile_definitions(splatkiln_formats PRIVATE VIEWER_VERSION="${viewer_version}")
+# A compiler cache refuses a file that embeds others, so this one is compiled alone.
+set_source_files_properties(html/embedded_viewer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(viewer_folder)
+  set_source_files_properties(html/embedded_viewer.cpp PROPERTIES
+                              COMPILE_DEFINITIONS VIEWER_FOLDER="${viewer_folder}")
+endif()
 # An object of its own, which a test replaces.
 set_source_files_properties(table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

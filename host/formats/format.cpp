@@ -62,6 +62,11 @@ bool names_picture(std::string_view path) {
   return format != nullptr && format->is_picture();
 }
 
+bool names_page(std::string_view path) {
+  const Format* format = format_of(path);
+  return format != nullptr && format->is_page();
+}
+
 const Format& output_format_of(const std::string& path) {
   const std::string lower = lower_case(path);
   if (lower.ends_with(kMeshSuffix)) {
@@ -72,10 +77,6 @@ const Format& output_format_of(const std::string& path) {
   const Format* format = format_of(path);
   if (format != nullptr && format->is_output()) return *format;
   std::string_view kind = format != nullptr ? format->suffix : "";
-  if (lower.ends_with(".html")) {
-    throw Error(code::kUnsupportedFormat, path, "splatkiln doesn't write .html files",
-                "use splat-transform for that step");
-  }
   throw Error(code::kUnsupportedFormat, path,
               kind.empty() ? "splatkiln doesn't write this kind of file"
                            : fmt::format("splatkiln doesn't write {} files", kind),
@@ -92,8 +93,8 @@ std::unique_ptr<SplatSource> open_scene(const std::string& path, int level) {
     if (lower.ends_with(suffix)) throw Error(code::kUnsupportedFormat, path, why);
   }
   const Format* format = format_of(path);
-  // The PLY reader says so if the file is a picture.
-  if (format == nullptr || format->is_picture())
+  // The PLY reader says so if the file is a picture or a page.
+  if (format == nullptr || format->open == nullptr)
     format = format_of(lower.ends_with(".json") ? "meta.json" : ".ply");
   return format->open(path, level);
 }

@@ -7,6 +7,7 @@
 #include "core/backend.hpp"
 #include "core/diagnostic.hpp"
 #include "core/scene.hpp"
+#include "formats/html/page_options.hpp"
 #include "formats/lod/lod_options.hpp"
 #include "formats/sog/sog_options.hpp"
 #include "io/outputs.hpp"
@@ -29,6 +30,7 @@ struct EncodeOptions {
   LodOptions lod = {};
   int spz_version = 4;  // or 3
   render::PictureOptions picture = {};
+  PageOptions page = {};
 };
 
 struct WriteTask {
@@ -98,6 +100,7 @@ struct Format {
 
   [[nodiscard]] bool is_output() const { return write != nullptr || needs == Needs::kVoxels; }
   [[nodiscard]] bool is_picture() const { return suffix == ".png" || suffix == ".webp"; }
+  [[nodiscard]] bool is_page() const { return suffix == ".html"; }
   // As --formats and the library's encode take it.
   [[nodiscard]] std::string_view name() const { return suffix.substr(suffix[0] == '.' ? 1 : 0); }
   // What follows a scene's name to make a file name.
@@ -115,6 +118,7 @@ std::string output_suffixes();
 const Format* output_format_named(std::string_view name);
 const Format* format_of(std::string_view path);
 bool names_picture(std::string_view path);
+bool names_page(std::string_view path);
 
 // Throws an Error that says what to do instead, unless such a file can be written.
 const Format& output_format_of(const std::string& path);

@@ -9,7 +9,8 @@ OpenFile open_ply, open_sog_archive, open_sog_folder, open_spz, open_dot_splat, 
     open_glb, open_csv;
 Format::Open open_streamed_sog;
 Format::Write write_compressed_ply, write_ply, write_dot_splat, write_sog_archive, write_sog_folder,
-    write_streamed_sog, write_spz, write_splat_glb, write_csv, write_png_view, write_webp_view;
+    write_streamed_sog, write_spz, write_splat_glb, write_csv, write_png_view, write_webp_view,
+    write_html;
 
 namespace {
 
@@ -51,6 +52,8 @@ constexpr auto kFormats = std::to_array<Format>({
      kWhole, always},
     {".png", nullptr, write_png_view, kAllColumns, "a picture of the scene", kWhole, always},
     {".webp", nullptr, write_webp_view, kAllColumns, "the same, as lossless WebP", kWhole, always},
+    {".html", nullptr, write_html, kPalette, "a web page that holds the viewer and the scene",
+     kHeader, from_version_3},
 });
 
 }  // namespace

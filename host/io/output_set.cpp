@@ -115,7 +115,7 @@ void OutputSet::check_target(const OutputFile& file) const {
   if (!fs::is_regular_file(status)) {
     file.refuse("this is a folder, a device, a pipe or a broken link; choose another name");
   }
-  if (!overwrite_)
+  if (!overwrite_ && !replaceable_.contains(file.name()))
     file.refuse("the file already exists; pass -w to overwrite it", code::kOutputExists);
   if (access(file.target_.c_str(), W_OK) != 0) {
     file.refuse(fmt::format("cannot overwrite it: {}; make it writable, or choose another name",

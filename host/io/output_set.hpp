@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ class OutputSet : public OutputGroup {
   ~OutputSet() override;
 
   void allow_new_folders() { makes_folders_ = true; }
+  // Even without `overwrite`.
+  void allow_replacing(const std::string& name) { replaceable_.insert(name); }
 
   using OutputGroup::add;
   Sink& add(const std::string& name, Role role) override;
@@ -55,6 +58,7 @@ class OutputSet : public OutputGroup {
   std::vector<std::unique_ptr<OutputFile>> files_;
   std::vector<std::filesystem::path> made_folders_;
   std::vector<std::filesystem::path> retired_;
+  std::set<std::string> replaceable_;
 };
 
 }  // namespace splatkiln

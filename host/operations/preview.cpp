@@ -11,8 +11,13 @@ namespace splatkiln {
 
 std::string title_of(const Report& report) {
   std::string title;
-  for (const Recipe::InputFile& input : report.inputs)
-    title += (title.empty() ? "" : ", ") + std::filesystem::path(input.path).filename().string();
+  for (const Recipe::InputFile& input : report.inputs) {
+    std::filesystem::path path = input.path;
+    // Only its folder tells such a scene from others.
+    if (path.filename() == "meta.json" || path.filename() == "lod-meta.json")
+      path = std::filesystem::absolute(path).lexically_normal().parent_path();
+    title += (title.empty() ? "" : ", ") + path.filename().string();
+  }
   return title;
 }
 

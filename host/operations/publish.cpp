@@ -11,6 +11,7 @@
 #include "operations/inspect.hpp"
 #include "operations/preview.hpp"
 #include "operations/sealing.hpp"
+#include "operations/site_page.hpp"
 #include "operations/stored_files.hpp"
 #include "preview/preview.hpp"
 
@@ -75,7 +76,7 @@ std::string settings_for(const WalkCheck& check, const Walker& walker) {
 }  // namespace
 
 bool is_folder_name(const std::string& name) {
-  return !name.empty() && (format_of(name) == nullptr || names_picture(name)) &&
+  return !name.empty() && (format_of(name) == nullptr || names_picture(name) || names_page(name)) &&
          !lower_case(name).ends_with(".json");
 }
 
@@ -135,6 +136,7 @@ void publish(Source source, const std::string& folder, const OutputOptions& opti
   context.begin(Stage::kWrite);
   if (!check.failure) {
     settings.write_text(0, settings_for(check, options.walker()));
+    add_site_page(folder, {published::kSplats, published::kVoxels}, options.page, context);
     return context.commit();
   }
   for (const Sink* file : context.outputs.files()) {

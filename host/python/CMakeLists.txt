@@ -22,6 +22,7 @@ set_target_properties(splatkiln_python PROPERTIES OUTPUT_NAME _native
 # scikit-build-core adds the Python files.
 install(TARGETS splatkiln_python splatkiln_library
         LIBRARY DESTINATION splatkiln COMPONENT wheel EXCLUDE_FROM_ALL NAMELINK_SKIP)
+splatkiln_install_viewer_licences(DESTINATION splatkiln COMPONENT wheel EXCLUDE_FROM_ALL)
 # A RUNPATH would hide a conda environment's newer libstdc++, and a later `import torch` would fail.
 target_link_options(splatkiln_python PRIVATE LINKER:--disable-new-dtags)
 if(SKBUILD)

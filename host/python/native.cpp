@@ -189,6 +189,7 @@ void bind_results(nb::class_<Scene>& scene) {
           "publish",
           [](const Scene& self, const Path& folder, const nb::dict& given, const Control& control) {
             auto options = file_options<PublishOptions>(given);
+            take(given, "viewer", options.viewer);
             options.seal_walls = !given.contains("model");
             take(given, "min_area", options.min_area);
             const Published site =

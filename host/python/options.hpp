@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -97,6 +98,9 @@ inline WriteOptions write_options(const nb::dict& given) {
   take(given, "lod_file_count", options.lod.lod_file_count);
   take(given, "coarser_levels", options.lod.coarser_levels);
   take(given, "environment", options.lod.environment);
+  take(given, "viewer", options.page.viewer);
+  take(given, "viewer_settings", options.page.viewer_settings);
+  take(given, "unbundled", options.page.unbundled);
   return options;
 }
 

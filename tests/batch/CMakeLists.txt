@@ -1,6 +1,6 @@
 splatkiln_add_suite(batch_test
   SOURCES command_test.cpp hard_conditions_test.cpp many_files_test.cpp resume_test.cpp
-          shard_test.cpp ../end_to_end/program.cpp
+          shard_test.cpp sites_test.cpp ../end_to_end/program.cpp
   LIBRARIES splatkiln_batch ${runnable_cuda})
 target_compile_definitions(batch_test PRIVATE
   BUILD_FOLDER="${PROJECT_BINARY_DIR}" STORED_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/version-1"

@@ -77,9 +77,10 @@ class Publishing : public WithJson<InShell> {
 TEST_F(Publishing, WritesAWalkableSiteWithNoFlags) {
   const Finished run =
       sh(R"(splatkiln publish demo.ply "it's/a site" && mv it*/a* site && ls site)");
-  EXPECT_EQ(run.out,
-            "preview.png\nreport.json\nscene.compressed.ply\nscene.voxel.bin\nscene.voxel."
-            "json\nsettings.json\n");
+  EXPECT_EQ(
+      run.out,
+      "index.html\npreview.png\nreport.json\nscene.compressed.ply\nscene.voxel.bin\nscene.voxel."
+      "json\nsettings.json\nsupersplat-viewer.css\nsupersplat-viewer.js\n");
   EXPECT_THAT(run.err,
               AllOf(HasSubstr(R"(--directory 'it'\''s/a site')"), Not(HasSubstr("warning"))));
   EXPECT_TRUE(succeeds(R"(splatkiln check --walk --min-area 65 site/scene.*

@@ -224,11 +224,5 @@ TEST_F(JobActions, NeverPutTheReportInPlaceOfAScene) {
   }
 }
 
-TEST_F(JobActions, RefuseTheReferencesOtherOutputsByName) {
-  for (const std::string suffix : {".html"}) {
-    EXPECT_THAT(error_of([&] { run("@a.ply @b" + suffix); }), HasSubstr("doesn't write " + suffix));
-  }
-}
-
 }  // namespace
 }  // namespace splatkiln::test

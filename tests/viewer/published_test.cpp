@@ -1,4 +1,4 @@
-// A published folder in the real viewer, from its own settings.json.
+// A published folder in the real viewer, opened at / as a visitor would.
 #include <set>
 
 #include "collision/walk_check.hpp"
@@ -14,9 +14,11 @@ template <class Base>
 class Published : public InViewer<Base> {
  protected:
   json visit_site(json plan) {
-    plan.update({{"content", "scene.compressed.ply"}, {"collision", "scene.voxel.json"}});
+    plan.update({{"page", ""}, {"collision", true}});
     json seen = this->visit(plan);
     EXPECT_EQ(seen["walkAllowed"], true);
+    EXPECT_EQ(seen["mode"], "walk");
+    EXPECT_THAT(seen["requests"], testing::Contains("view.png"));
     EXPECT_GT(seen["colours"], 30);
     return seen;
   }
@@ -59,18 +61,22 @@ class Published : public InViewer<Base> {
   }
 };
 
-using PublishedDemo = Published<InShell>;
+struct PublishedDemo : Published<InShell>, testing::WithParamInterface<std::string> {};
 using PublishedFlat = Published<WithSharedFiles>;
 
-TEST_F(PublishedDemo, IsSafeToWanderInAndLeadsToEveryRoom) {
-  ASSERT_TRUE(succeeds(
-      "splatkiln demo demo.ply --splats 300000 -H 0; splatkiln publish --strict demo.ply ."));
+TEST_P(PublishedDemo, IsSafeToWanderInAndLeadsToEveryRoom) {
+  ASSERT_TRUE(
+      succeeds("splatkiln demo demo.ply --splats 300000 -H 0; "
+               "splatkiln publish --strict demo.ply . --format " +
+               GetParam()));
   const std::vector<Double3> route{
       {0, 0, -1.3},   {2.2, 0, -1.3},  {0, 0, -1.3},                 // the bedroom
       {0, 0, 2},      {3, 0, 2},       {0, 0, 2},                    // the kitchen
       {-4.2, 0, -2},  {-4.2, 0, -3.4}, {2, 2.7, -3.4}, {2, 2.7, 3},  // up to the loft
       {2, 2.7, -3.4}, {-4.2, 0, -3.4}, {-4.2, 0, -2},  {-1, 0, 0}};  // and down
   const json seen = visit_site({{"route", route}, {"wander", {{"seed", 1}, {"seconds", 600}}}});
+  EXPECT_THAT(seen["requests"],
+              testing::Contains(GetParam() == "sog" ? "scene.sog" : "scene/lod-meta.json"));
   const json spawn = json::parse(load("report.json"))["walk"]["spawn"];
   for (size_t axis = 0; axis < 3; ++axis) {
     const double eye = axis == 1 ? 1.5 : 0;
@@ -80,6 +86,9 @@ TEST_F(PublishedDemo, IsSafeToWanderInAndLeadsToEveryRoom) {
   }
   expect_safe_wandering(seen["wander"], 50);
 }
+
+INSTANTIATE_TEST_SUITE_P(As, PublishedDemo, testing::Values("sog", "streamed"),
+                         [](const auto& test) { return test.param; });
 
 TEST_F(PublishedFlat, IsSafeToWanderIn) {
   // A part of the splats is enough to draw, and keeps a software renderer quick.

@@ -3,8 +3,11 @@
 //
 // usage: node visit.js PLAN.json
 //
-// The plan has `content`, and any of these:
-//   collision  the file that the last four below need
+// The plan has `content`, or else `page`, and any of the others:
+//   content    a scene, to open in the viewer's stock page
+//   page       a page of the folder, or "" for its index. It gets no options, and no other files.
+//   collision  the file that the last four below need; with `page`, just true
+//   viewport   its `width` and `height`
 //   start      the eye, in place of the folder's settings.json
 //   background red, green and blue, with `start`
 //   budget     in millions of splats
@@ -22,11 +25,16 @@ const { act, countColours, splatsDrawn, waitForStreaming } = require("./in_page"
 
 const PAGES = path.join(process.env.NODE_PATH, "@playcanvas/supersplat-viewer/public");
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
-// The stock page keeps no handle on the viewer.
-const HANDLES = {
-  "index.html": ["createViewer({ container", "window.opening = createViewer({ container"],
-  "index.js": ["const viewer = new Viewer(", "const viewer = window.inner = new Viewer("],
-};
+
+// No page keeps a handle on the viewer.
+function withHandles(text) {
+  return text
+    .replace(
+      /createViewer(?=\(\{ container: document)/,
+      "((o) => (window.opening = createViewer(o)))",
+    )
+    .replace("const viewer = new Viewer(", "const viewer = window.inner = new Viewer(");
+}
 
 function contentOf(name, plan) {
   if (name === "settings.json" && plan.start) {
@@ -36,15 +44,27 @@ function contentOf(name, plan) {
       camera: { position: [x, y, z], target: [x, y, z + 1] },
     });
   }
-  if (name in HANDLES)
-    return fs.readFileSync(path.join(PAGES, name), "utf8").replace(...HANDLES[name]);
-  const file = [name, path.join(PAGES, name)].find(fs.existsSync);
-  return file && fs.readFileSync(file);
+  const file = ("page" in plan ? [name] : [path.join(PAGES, name), name]).find(fs.existsSync);
+  if (!file) return undefined;
+  const content = fs.readFileSync(file);
+  return /\.(html|js)$/.test(name) ? withHandles(content.toString()) : content;
+}
+
+function addressOf(plan) {
+  if ("page" in plan) return encodeURIComponent(plan.page);
+  const options = new URLSearchParams({
+    content: plan.content,
+    ...(plan.budget && { budget: plan.budget }),
+    ...(plan.collision && { collision: plan.collision }),
+  });
+  return `?webgl&noui&noanim&nofx&${options}`;
 }
 
 function serve(plan, requests, released) {
   const server = http.createServer(async (request, response) => {
-    const name = new URL(request.url, "http://127.0.0.1").pathname.slice(1);
+    const name =
+      decodeURIComponent(new URL(request.url, "http://127.0.0.1").pathname.slice(1)) ||
+      "index.html";
     requests.push(name);
     if (plan.withholds && name.match(plan.withholds)) await released;
     const content = contentOf(name, plan);
@@ -70,23 +90,21 @@ async function visit(plan) {
     ],
   });
   try {
-    const page = await browser.newPage({ viewport: { width: 480, height: 300 } });
+    const page = await browser.newPage({ viewport: plan.viewport ?? { width: 480, height: 300 } });
     page.setDefaultTimeout(180_000);
     page.on("pageerror", (error) => console.error(error));
-    await page.goto(
-      `http://127.0.0.1:${server.address().port}/index.html?webgl&noui&noanim&nofx&` +
-        new URLSearchParams({
-          content: plan.content,
-          ...(plan.budget && { budget: plan.budget }),
-          ...(plan.collision && { collision: plan.collision }),
-        }),
-    );
+    await page.goto(`http://127.0.0.1:${server.address().port}/${addressOf(plan)}`);
     await page.waitForFunction(() => window.opening);
     await page.evaluate(async () => void (window.viewer = await window.opening));
     await page.waitForFunction(
       (collides) => window.viewer.state.loaded && (!collides || window.viewer.state.hasCollision),
       plan.collision,
     );
+    if ("page" in plan) {
+      await page.screenshot({ path: "page.png" });
+      // The buttons have colours too.
+      await page.addStyleTag({ content: ".sse-ui { display: none }" });
+    }
     const png = await page.screenshot({ path: "picture.png" });
     const colours = await page.evaluate(countColours, [...png]);
     if (plan.withholds) {
@@ -96,7 +114,8 @@ async function visit(plan) {
       await page.screenshot({ path: "refined.png" });
       return { colours, requests, splats: [first, await page.evaluate(splatsDrawn)] };
     }
-    return { colours, ...(plan.collision && (await page.evaluate(act, plan))) };
+    const mode = await page.evaluate(() => window.viewer.state.cameraMode);
+    return { colours, requests, mode, ...(plan.collision && (await page.evaluate(act, plan))) };
   } finally {
     await browser.close();
     server.close();

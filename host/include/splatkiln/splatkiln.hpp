@@ -263,6 +263,12 @@ struct LodOptions {
 };
 
 // Each format takes those that it knows.
+struct PageOptions {
+  std::filesystem::path viewer = {};           // its npm package; empty for the built-in one
+  std::filesystem::path viewer_settings = {};  // empty for a camera that is fitted to the scene
+  bool unbundled = false;                      // the scene and the viewer are files beside the page
+};
+
 struct WriteOptions {
   Order order = Order::kMorton;                  // of a compressed PLY
   PlyColumns ply_columns = PlyColumns::kUsual;   // of a plain PLY
@@ -272,6 +278,7 @@ struct WriteOptions {
   PictureOptions picture = {};                   // of a .png or .webp
   SogOptions sog = {};
   LodOptions lod = {};
+  PageOptions page = {};  // of an .html
 };
 
 struct WalkOptions {
@@ -304,6 +311,7 @@ struct PublishOptions {
   std::optional<Order> order = std::nullopt;  // none for kd, or for a compressed PLY's own
   std::optional<MeshShape> mesh = std::nullopt;
   double min_area = 4;
+  std::filesystem::path viewer = {};  // its npm package; empty for the built-in one
 };
 
 struct Published {

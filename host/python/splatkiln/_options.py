@@ -12,12 +12,14 @@ from ._arguments import (
     Control,
     MeshShape,
     Order,
+    Path,
     PlyColumns,
     Projection,
     VoxelModel,
     choice,
     corners,
     doubles,
+    file_name,
     native_control,
     number,
     vector,
@@ -91,7 +93,13 @@ class _Lod(TypedDict, total=False):
     environment: "Scene | None"
 
 
-class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, total=False):
+class _Page(TypedDict, total=False):
+    viewer: Path  # its npm package, in place of the built-in one
+    viewer_settings: Path
+    unbundled: bool
+
+
+class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, _Page, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
@@ -102,6 +110,7 @@ class PublishOptions(VoxelOptions, total=False):
     order: Order
     mesh: bool | MeshShape
     min_area: float
+    viewer: Path
 
 
 class WalkOptions(Control, total=False):
@@ -227,6 +236,9 @@ _CHECKS: dict[str, _Check] = {
     "background": _colour,
     "aa_filter_size": number,
     "compensation": _switch,
+    "viewer": file_name,
+    "viewer_settings": file_name,
+    "unbundled": _switch,
     "min_area": number,
     "ceiling_height": _optional(number),
 }
