@@ -53,6 +53,7 @@ inline constexpr Code kRenderModeLost{"render_mode_lost"};
 inline constexpr Code kPaletteError{"palette_error", /*has_one_cause=*/true};
 inline constexpr Code kNotStored{"not_stored"};
 inline constexpr Code kManyImages{"many_images"};
+inline constexpr Code kOddLevels{"odd_levels"};
 inline constexpr Code kNoSolidVoxels{"no_solid_voxels"};
 inline constexpr Code kAlreadyFilled{"already_filled"};
 inline constexpr Code kStaleFile{"stale_file"};

@@ -5,7 +5,7 @@ splatkiln_add_layer(splatkiln_formats
   gltf/glb_file.cpp gltf/glb_source.cpp gltf/glb_splat_writer.cpp gltf/glb_writer.cpp
   gltf/primitive.cpp gltf/scene_graph.cpp
   html/embedded_viewer.cpp html/html_writer.cpp html/page.cpp html/settings_file.cpp html/viewer.cpp
-  lod/lod_levels.cpp lod/lod_tree.cpp lod/lod_writer.cpp
+  lod/lod_folder.cpp lod/lod_levels.cpp lod/lod_tree.cpp lod/lod_writer.cpp
   picture/picture_writer.cpp
   ply/compressed_ply_check.cpp ply/compressed_ply_encoder.cpp ply/compressed_ply_source.cpp
   ply/plain_ply_source.cpp ply/ply_body.cpp ply/ply_cursor.cpp ply/ply_header.cpp ply/ply_source.cpp

@@ -14,9 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTemporaryMark = ".splatkiln-";
+
 std::string temporary_prefix(const fs::path& target) {
   // Leaves room for the rest within the 255 bytes that a name may have.
-  return fmt::format(".{}.splatkiln-", target.filename().string().substr(0, 200));
+  return fmt::format(".{}{}", target.filename().string().substr(0, 200), kTemporaryMark);
 }
 
 }  // namespace
@@ -60,16 +62,23 @@ void OutputFile::refuse_write() const {
   refuse(fmt::format("cannot write it: {}; {}", error_text(error), remedy_for_writing(error)));
 }
 
-// A killed run's lock died with it, so a temporary file that can be locked is nobody's.
 void OutputFile::remove_leftovers(const fs::path& target) {
-  const std::string prefix = temporary_prefix(target);
+  remove_leftovers_in(target.parent_path(), temporary_prefix(target));
+}
+
+// A killed run's lock died with it, so a temporary file that can be locked is nobody's.
+bool OutputFile::remove_leftovers_in(const fs::path& folder, const std::string& prefix) {
+  bool has_removed = false;
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(target.parent_path(), ignored)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const fs::path& path = entry.path();
-    if (!path.filename().string().starts_with(prefix)) continue;
+    const std::string name = path.filename();
+    if (!name.starts_with(prefix) || name.find(kTemporaryMark) == std::string::npos) continue;
     const FileDescriptor leftover(open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
-    if (leftover.is_open() && flock(leftover.get(), LOCK_EX | LOCK_NB) == 0) unlink(path.c_str());
+    if (leftover.is_open() && flock(leftover.get(), LOCK_EX | LOCK_NB) == 0)
+      has_removed |= unlink(path.c_str()) == 0;
   }
+  return has_removed;
 }
 
 void OutputFile::create_temporary() {

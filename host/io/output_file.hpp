@@ -27,6 +27,8 @@ class OutputFile : public Sink {
       : Sink(std::move(name)), target_(std::move(target)), role_(role) {}
 
   void store(uint64_t offset, std::span<const std::byte> bytes) override;
+  // Of those whose names begin so. Returns whether there were any.
+  static bool remove_leftovers_in(const std::filesystem::path& folder, const std::string& prefix);
   void create_temporary();
   [[nodiscard]] std::filesystem::path backup() const { return temporary_.string() + ".old"; }
   [[nodiscard]] bool is_header() const {

@@ -77,6 +77,14 @@ Sink& OutputSet::add(const std::string& name, Role role) {
   if (error)
     throw Error(code::kCannotWrite, name, "cannot write there: " + error.message(),
                 "check the path");
+  if (role == Role::kIndex &&
+      target.parent_path() !=
+          fs::weakly_canonical((fs::current_path() / name).parent_path(), error)) {
+    throw Error(code::kCannotWrite, name,
+                fmt::format("this is a link to {}, whose other files would not be replaced",
+                            target.string()),
+                "write to that name itself, or remove the link");
+  }
   for (const auto& other : files_) {
     if (other->target_ != target) continue;
     other->refuse("two outputs would be written to this file; give each its own name");
@@ -138,6 +146,11 @@ void OutputSet::drop(const Sink& file) {
   const std::lock_guard lock(live_sets().mutex);
   unlink(dynamic_cast<const OutputFile&>(file).temporary_.c_str());
   std::erase_if(files_, [&](const auto& one) { return one.get() == &file; });
+}
+
+void OutputSet::sweep(const std::string& folder) {
+  const std::lock_guard lock(live_sets().mutex);
+  if (OutputFile::remove_leftovers_in(folder, ".")) rmdir(folder.c_str());
 }
 
 void OutputSet::commit() {

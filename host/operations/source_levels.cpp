@@ -28,6 +28,10 @@ void keep_actions_for_environment(Actions& actions) {
 
 Source with_levels(Source source, std::span<const InputPath> paths, std::span<const int> chosen) {
   std::map<int, std::vector<Source::Input>> inputs_of_tag;
+  const auto skies =
+      static_cast<size_t>(std::ranges::count(paths, kEnvironmentTag, &InputPath::lod_tag));
+  // Tagged inputs may be levels of one scene, so only the finest that has an environment gives it.
+  std::map<int, std::vector<Source::Input>> environments_of_tag;
   for (size_t i = 0; i < source.inputs.size(); ++i) {
     const Source::Input& input = source.inputs[i];
     const bool has_tag = i < paths.size() && paths[i].lod_tag;
@@ -35,15 +39,17 @@ Source with_levels(Source source, std::span<const InputPath> paths, std::span<co
     inputs_of_tag[tag].push_back(input);
     const SplatSource::Description& file = input.recipe.parts.front().source->description();
     if (file.level_counts.empty()) continue;
-    // Several tagged inputs may be levels of one scene, which has one environment.
-    const std::string environment = tag == 0 ? environment_of(file.name) : "";
-    if (!environment.empty())
-      inputs_of_tag[kEnvironmentTag].push_back(sibling_of(input, environment, 0));
-    if (has_tag || source.inputs.size() > 1) continue;
+    // An input that is tagged as the environment replaces it.
+    if (const std::string environment = skies == 0 ? environment_of(file.name) : "";
+        !environment.empty())
+      environments_of_tag[tag].push_back(sibling_of(input, environment, 0));
+    if (has_tag || source.inputs.size() - skies > 1) continue;
     const auto levels = static_cast<int>(chosen.empty() ? file.level_counts.size() : chosen.size());
     for (int level = 1; level < levels; ++level)
       inputs_of_tag[level] = {sibling_of(input, file.name, chosen.empty() ? level : chosen[level])};
   }
+  if (!environments_of_tag.empty())
+    inputs_of_tag[kEnvironmentTag] = environments_of_tag.begin()->second;
   if (inputs_of_tag.rbegin()->first == kEnvironmentTag) {
     throw Error(code::kBadUsage, source.name(), "an environment alone makes no streamed scene",
                 "add the scene as another input, or leave -l -1 out");

@@ -2,8 +2,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "edit/scene_rows.hpp"
+#include "formats/lod/lod_folder.hpp"
 #include "formats/lod/lod_levels.hpp"
 #include "formats/lod/lod_tree.hpp"
 #include "formats/sog/sog_encoder.hpp"
@@ -13,15 +15,6 @@ namespace splatkiln {
 namespace {
 
 using IndexJson = nlohmann::ordered_json;
-
-constexpr const char* kEnvironmentFolder = "env";
-
-bool is_part_folder(const std::string& name) {
-  const size_t bar = name.find('_');
-  return name == kEnvironmentFolder ||
-         (name.find_first_not_of("0123456789_") == std::string::npos && bar != std::string::npos &&
-          bar > 0 && bar + 1 < name.size() && bar == name.rfind('_'));
-}
 
 // Hundreds of files each go through several stages, which would only flicker past.
 class WithinOneStage : public Progress {
@@ -71,6 +64,12 @@ class LodWriter {
   }
 
   Written write() {
+    if (std::filesystem::path(task_.file.name()).filename() != "lod-meta.json") {
+      throw Error(code::kBadUsage, task_.file.name(),
+                  "viewers know a streamed SOG only by the name lod-meta.json",
+                  "give it a folder of its own, as in scene/lod-meta.json");
+    }
+    sweep_part_folders(task_.file.name(), task_.outputs);
     const LodLevels levels(task_);
     std::vector<std::vector<const Scene*>> groups{levels.bulk};
     if (!levels.outliers.empty()) groups.push_back(levels.outliers);
@@ -97,12 +96,13 @@ class LodWriter {
       std::vector<LodNode*> leaves;
       root.children[group].list_leaves(leaves);
       written_.leaves += leaves.size();
+      warn_of_large_leaves(leaves);
       for (size_t level = 0; level < groups[group].size(); ++level)
         write_level(*groups[group][level], level, leaves);
     }
     if (task_.environment != nullptr) write_part(*task_.environment, kEnvironmentFolder, {});
     task_.file.write_text(0, index_text(groups.size() == 1 ? root.children.front() : root));
-    retire_older_parts();
+    retire_streamed_parts(task_.file.name(), task_.outputs);
     return written_;
   }
 
@@ -162,14 +162,19 @@ class LodWriter {
     return index.dump(-1, ' ', false, IndexJson::error_handler_t::replace);
   }
 
-  // Only beside an older index, which shows that such folders are not the user's own.
-  void retire_older_parts() const {
-    if (!task_.outputs.has_older(task_.file.name())) return;
-    std::error_code unlisted;
-    for (const auto& entry : std::filesystem::directory_iterator(folder_ / ".", unlisted)) {
-      const std::string name = entry.path().filename();
-      if (is_part_folder(name) && !entry.is_symlink(unlisted))
-        retire_sog_files(folder_ / name, task_.outputs);
+  void warn_of_large_leaves(std::span<LodNode* const> leaves) const {
+    constexpr uint64_t kTimesTheLimit = 8;
+    for (const LodNode* leaf : leaves) {
+      size_t count = 0;
+      for (const std::vector<uint32_t>& rows : leaf->rows) count += rows.size();
+      if (count <= kTimesTheLimit * task_.options.lod.chunk_count * LodOptions::kUnit) continue;
+      task_.warn(
+          {code::kOddLevels, task_.file.name(),
+           fmt::format("a leaf of {} splats cannot be split, since a half would lack a level, so "
+                       "viewers refine all of it at once",
+                       count),
+           "use fewer levels, and check that given ones lie in the same place"});
+      return;
     }
   }
 
