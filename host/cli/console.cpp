@@ -1,6 +1,7 @@
 #include "cli/console.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -101,6 +102,12 @@ void Console::summarize(const Report& report) {
   for (const Report::Output& output : report.outputs) {
     if (!output.is_part)
       print_line(fmt::format("wrote {} ({})", output.path, size_text(output.bytes)));
+    if (const auto written = report.written.find(output.path);
+        written != report.written.end() && written->second.leaves > 0) {
+      print_line(fmt::format("  splats by level: {}; leaves: {}",
+                             fmt::join(written->second.level_counts, ", "),
+                             written->second.leaves));
+    }
     parts += output.is_part ? 1 : 0;
     part_bytes += output.is_part ? output.bytes : 0;
   }

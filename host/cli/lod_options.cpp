@@ -102,9 +102,8 @@ void check_level_options(const Command& command, std::span<const Format* const> 
   }
   if (command.has("tag-lod") && std::ranges::any_of(formats, std::identity())) {
     throw UsageError(
-        "-l tags the levels of a streamed SOG; name FOLDER/lod-meta.json as the output, or leave "
-        "it "
-        "out to merge the inputs");
+        "-l tags the levels of a streamed SOG; name FOLDER/lod-meta.json as the output, "
+        "or leave it out to merge the inputs");
   }
 }
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "core/error.hpp"
 #include "core/parallel.hpp"
+#include "core/system_limits.hpp"
+#include "core/text.hpp"
 #include "edit/group_frame.hpp"
 
 namespace splatkiln {
@@ -140,6 +143,16 @@ uint64_t decimation_bytes(const Scene& scene, size_t count) {
       {splats * (sizeof(SplatGroup) + kSortingBytes) + count * 4,
        splats * (sizeof(SplatGroup) + kCollectingBytes) + merged_bytes,
        splats * 8 + merged_bytes + count * (sizeof(Splat) + 4 + column_bytes / splats)});
+}
+
+void refuse_to_decimate_beyond_memory(const Scene& scene, size_t count, const std::string& name) {
+  const uint64_t needed = decimation_bytes(scene, count);
+  if (const uint64_t left = available_memory_bytes(); needed > left) {
+    throw LimitError(code::kOutOfMemory, name,
+                     fmt::format("decimating its {} splats needs {} of memory, and {} are left",
+                                 scene.splats.size(), size_text(needed), size_text(left)),
+                     "allow the job more, or split the scene");
+  }
 }
 
 }  // namespace splatkiln

@@ -23,4 +23,7 @@ Scene decimate(const Scene& scene, const DecimationTarget& target, Backend& back
 // The most memory that this takes besides the scene, the result included.
 uint64_t decimation_bytes(const Scene& scene, size_t count);
 
+// Throws a LimitError that names `name` if that is more than is left.
+void refuse_to_decimate_beyond_memory(const Scene& scene, size_t count, const std::string& name);
+
 }  // namespace splatkiln

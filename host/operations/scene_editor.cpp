@@ -51,13 +51,7 @@ void check_can_decimate(const Scene& scene, const Decimation& decimation, const 
                 fmt::format("{}% of its {} splats is less than one", decimation.amount, splats),
                 phrase("give {} a larger percentage, or a number of splats", setting::kDecimate));
   }
-  const uint64_t needed = decimation_bytes(scene, count);
-  if (const uint64_t left = available_memory_bytes(); needed > left) {
-    throw LimitError(code::kOutOfMemory, name,
-                     fmt::format("decimating its {} splats needs {} of memory, and {} are left",
-                                 splats, size_text(needed), size_text(left)),
-                     "allow the job more, or split the scene");
-  }
+  refuse_to_decimate_beyond_memory(scene, count, name);
 }
 
 }  // namespace

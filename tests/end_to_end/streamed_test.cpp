@@ -42,6 +42,8 @@ TEST_F(StreamedCommand, KeepsTheLevelsAndTheEnvironmentOfAStreamedInput) {
   ASSERT_TRUE(succeeds("splatkiln a.ply b.sog -l 1 c.spz -l 2 sky.ply -l -1 in/lod-meta.json"));
   EXPECT_THAT(counts_after("in/lod-meta.json -t 100,0,0"), ElementsAre(4000, 900, 200, 50));
   EXPECT_TRUE(succeeds("splatkiln out/env/meta.json -B 40,,,160,, null"));
+  EXPECT_THAT(counts_after("in/lod-meta.json c.spz -l -1"), ElementsAre(4000, 900, 200, 200));
+  EXPECT_THAT(counts_after("in/lod-meta.json -L 2 -l 1 a.ply"), ElementsAre(4000, 200, 50));
   EXPECT_THAT(counts_after("in/lod-meta.json -L 1,-1"), ElementsAre(900, 200, 50));
   EXPECT_THAT(counts_after("in/lod-meta.json -d 50%"), ElementsAre(2000, 450, 100, 50));
   EXPECT_THAT(counts_after("out/lod-meta.json --lod-levels 2"), ElementsAre(2000, 450, 50));
@@ -56,12 +58,20 @@ TEST_F(StreamedCommand, WorksInABatchAndBesideOtherOutputs) {
 }
 
 TEST_F(StreamedCommand, SaysWhatIsWrong) {
+  ASSERT_TRUE(
+      succeeds("splatkiln a.ply v1/lod-meta.json; mkdir link; ln -s ../v1/lod-meta.json link/"));
   for (const auto& [arguments, cause] :
        {std::pair{"a.ply -l 1 o.sog", "name FOLDER/lod-meta.json"},
         {"-l 1 a.ply o/lod-meta.json", "put it after an input"},
         {"a.ply o/lod-meta.json -l 1", "follows the output"},
         {"sky.ply -l -1 o/lod-meta.json", "an environment alone"},
         {"a.ply sky.ply -l 1 o/lod-meta.json", "degree 1 and 0, and viewers need one degree; cut"},
+        {"a.ply o/a.lod-meta.json", "only by the name lod-meta.json"},
+        {"-w a.ply link/lod-meta.json", "this is a link to"},
+        {"--strict c.spz a.ply -l 1 o/lod-meta.json", "level 1 has more splats"},
+        {"--strict a.ply -s 1e-3 a.ply -t 90,0,0 a.ply -t 0,90,0 c.spz -t 999,0,0 -l 1 "
+         "--lod-chunk-count 1 o/lod-meta.json",
+         "cannot be split"},
         {"a.ply --lod-levels 0 o/lod-meta.json", "give auto, or"},
         {"a.ply --lod-file-count 4,x o/lod-meta.json", "--lod-file-count cannot be 'x'"}}) {
     const Finished refused = sh(fmt::format("splatkiln {}", arguments));

@@ -103,8 +103,13 @@ TEST_F(LodWriting, LeavesNoStaleFileAndNothingOfTheUsersRemoved) {
   write_streamed(PlyTable(random_splats(6000, 1, 3), 9));
   save("site/2_0/notes.txt", "mine");
   save("site/index.html", "mine");
+  write("in.ply", {"site/2024_05/meta.json"});
+  std::filesystem::create_directory(path("site/7_7"));
+  save("site/7_7/.sh0.webp.splatkiln-0123456789abcdef", "of a killed run");
   options.lod = {.levels = 1};
   write_streamed(PlyTable(random_splats(300, 1)));
+  check_sog(path("site/2024_05/meta.json"));
+  std::filesystem::remove_all(path("site/2024_05"));
   std::set<std::string> left;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(path("site")))
     left.insert(entry.path().lexically_relative(path("site")));

@@ -64,6 +64,21 @@ LodLevels::LodLevels(const WriteTask& task) : task_(task) {
                 phrase("cut them to the lower one with {}{}", setting::kFilterHarmonics,
                        setting::kAfterOutput));
   }
+  for (size_t level = 1; level < given.size(); ++level) {
+    if (given[level]->splats.size() > given[level - 1]->splats.size()) {
+      task.warn(
+          {code::kOddLevels, task.file.name(),
+           fmt::format("level {} has more splats than level {}, so viewers would refine to fewer",
+                       level, level - 1),
+           "give the finest level first"});
+    }
+    if (given[level]->info.mode != task.scene.info.mode) {
+      task.warn(
+          {code::kRenderModesDiffer, task.file.name(),
+           "the render modes of its levels differ, and viewers use that of the finest for all",
+           "make the levels from one scene"});
+    }
+  }
   bulk.assign(given.begin(), given.end());
   task.progress.begin(Stage::kEdit);
   set_outliers_apart(given);
@@ -107,10 +122,11 @@ bool LodLevels::wants_another_level() const {
 }
 
 void LodLevels::add_level() {
-  // Outliers are large in any picture, so they stay whole until they are this part of a level.
-  constexpr size_t kLevelsPerOutlier = 8;
+  // Outliers are large in any picture, so they stay whole until a level has one in this many.
+  constexpr size_t kSplatsPerOutlier = 8;
   const auto add_to = [&](std::vector<const Scene*>& levels, size_t count) {
     const DecimationTarget target{count, task_.options.sog.version == 2 ? 1 : kMostDrawnOpacity};
+    refuse_to_decimate_beyond_memory(*levels.back(), count, task_.file.name());
     Scene& level = made_.emplace_back();
     task_.on_device([&](Backend& backend) {
       level = decimate(*levels.back(), target, backend, task_.progress);
@@ -120,7 +136,7 @@ void LodLevels::add_level() {
   size_t count = ceil_div(coarsest_count(), 2);
   if (!outliers.empty()) {
     const size_t before = outliers.back()->splats.size();
-    const size_t kept = std::clamp(count / kLevelsPerOutlier, ceil_div(before, 2), before);
+    const size_t kept = std::clamp(count / kSplatsPerOutlier, ceil_div(before, 2), before);
     add_to(outliers, kept);
     count -= std::min(kept, count - 1);
   }

@@ -1,5 +1,7 @@
 #include "formats/sog/sog_check.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/codebook.hpp"
 #include "core/text.hpp"
 #include "formats/format.hpp"
@@ -170,8 +172,7 @@ std::string check_streamed(const std::string& path) {
     check_part(index["filenames"][file]);
   if (index.has("environment")) check_sog(environment_of(path));
   check_leaves(index);
-  return fmt::format("streamed SOG, {} levels of {} to {} splats", counts.size(), counts.front(),
-                     counts.back());
+  return fmt::format("streamed SOG, splats by level: {}", fmt::join(counts, ", "));
 }
 
 }  // namespace

@@ -169,7 +169,7 @@ def _scene(name: str, value: object) -> _native.Scene:
 
 
 def _level_count(name: str, value: object) -> int:
-    return 0 if isinstance(value, str) and value == "auto" else whole(name, value, 1)
+    return 0 if isinstance(value, str) and value == "auto" else whole(name, value, 1, 32)
 
 
 def _each(check: _Check) -> _Check:
