@@ -71,6 +71,7 @@ splatkiln_add_suite(unit_test
 splatkiln_add_suite(threaded_test
   SOURCES collision/far_floaters_test.cpp collision/fills_test.cpp collision/mesh_test.cpp
           collision/progress_test.cpp collision/walk_test.cpp
+          collision/outdoors_test.cpp collision/simplify_test.cpp
           batch/lanes_test.cpp library/arrays.cpp library/control_test.cpp library/threads_test.cpp
   LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
 target_compile_definitions(threaded_test PRIVATE SPLATKILN_VERSIONED_NAMES_ONLY)
@@ -86,6 +87,7 @@ splatkiln_add_suite(end_to_end_test
           end_to_end/sog_test.cpp end_to_end/streamed_test.cpp
           end_to_end/upright_test.cpp viewer/drawn_sog_test.cpp viewer/page_test.cpp
           viewer/published_test.cpp viewer/viewer_test.cpp
+          viewer/boundary_test.cpp
   LIBRARIES splatkiln_preview PNG::PNG)
 # It takes longest, so it starts first. Its own code only waits for programs.
 set_tests_properties(end_to_end_test PROPERTIES COST 1000)

@@ -174,6 +174,12 @@ OutputOptions own_options(const v1::WriteOptions& given) {
   options.lod = own_options(given.lod);
   options.page = {given.page.viewer, given.page.viewer_settings, given.page.unbundled};
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
+  if (given.mesh_triangles != 0) {
+    check_number("mesh_triangles", given.mesh_triangles,
+                 given.mesh_triangles >= kLeastMeshTriangles, "0, or at least 12");
+    options.mesh_triangles = given.mesh_triangles;
+    options.mesh = options.mesh.value_or(MeshShape::kSmooth);
+  }
   check_number("spz_version", given.spz_version, given.spz_version == 3 || given.spz_version == 4,
                "3 or 4");
   options.spz_version = given.spz_version;

@@ -156,8 +156,10 @@ Published Scene::publish(const std::filesystem::path& folder, const PublishOptio
   if (!is_folder_name(folder))
     api::refuse_argument(
         "folder", fmt::format("'{}' is no name for one; give one such as site", folder.string()));
-  OutputOptions own = api::own_options(
-      WriteOptions{options.order.value_or(Order::kKd), {}, options.voxels, options.mesh});
+  OutputOptions own = api::own_options(WriteOptions{.order = options.order.value_or(Order::kKd),
+                                                    .voxels = options.voxels,
+                                                    .mesh = options.mesh,
+                                                    .mesh_triangles = options.mesh_triangles});
   if (!options.order) own.order = std::nullopt;
   own.sets_voxel_model = !options.seal_walls || options.voxels.model != VoxelModel::kStandard;
   own.page.viewer_folder = options.viewer;

@@ -139,6 +139,11 @@ std::vector<OptionGroup> collision_options() {
          [](Command& c, const Value& v) {
            constexpr std::array<std::string_view, 2> kShapes{"smooth", "faces"};
            c.job.mesh = static_cast<MeshShape>(v.text.empty() ? 0 : parse_choice(v, kShapes));
+         }},
+        {"mesh-triangles", "N", "write that mesh with at most N triangles",
+         [](Command& c, const Value& v) {
+           c.job.mesh_triangles = parse_count(v, kLeastMeshTriangles, INT32_MAX);
+           c.job.mesh = c.job.mesh.value_or(MeshShape::kSmooth);
          }}}},
       {{.heading = kWalking, .explained = kCheck},
        {{"walk", "", "also fail voxels that are not walkable",

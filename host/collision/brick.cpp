@@ -1,7 +1,6 @@
 #include "collision/brick.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace splatkiln {
 namespace {
@@ -73,12 +72,20 @@ uint32_t runs_holding(uint32_t row, uint32_t seeds) {
   return held;
 }
 
+bool has_slice(const Brick& brick, int z) {
+  const int first = kSide * z;
+  return (word_at(brick, first) | word_at(brick, first + 4) | word_at(brick, first + 8) |
+          word_at(brick, first + 12)) != 0;
+}
+
 // Moves what touches `piece` from `rest` into it, in one pass over the rows.
 template <int kStep>
 bool grow(Brick& piece, Brick& rest) {
   constexpr int kFirst = kStep > 0 ? 0 : kLast;
   uint32_t taken = 0;
   for (int z = kFirst; z >= 0 && z < kSide; z += kStep) {
+    // Foliage has many small pieces, each of which lies in a few slices.
+    if (!has_slice(piece, z) && (z == kFirst || !has_slice(piece, z - kStep))) continue;
     uint32_t before = 0;
     for (int y = kFirst; y >= 0 && y < kSide; y += kStep) {
       const int row = y + kSide * z;
@@ -149,8 +156,16 @@ bool Brick::meets(const Brick& other) const {
 }
 
 int Brick::count() const {
-  int sum = 0;
-  for (int row = 0; row < kRows; row += 4) sum += std::popcount(word_at(*this, row));
+  // Without a popcount instruction, which the baseline x86-64 lacks, this is the faster way: it
+  // adds up pairs of bits, then fours, then bytes, and the compiler does that for many rows at
+  // once.
+  uint16_t sum = 0;
+  for (uint16_t row : rows) {
+    row -= row >> 1 & 0x5555;
+    row = (row & 0x3333) + (row >> 2 & 0x3333);
+    row = (row + (row >> 4)) & 0x0f0f;
+    sum += (row + (row >> 8)) & 0x1f;
+  }
   return sum;
 }
 
@@ -223,7 +238,9 @@ bool Brick::touches(const Brick& next, int axis) const {
 }
 
 std::vector<Brick> Brick::separate_pieces() const {
-  std::vector<Brick> pieces;
+  // The caller keeps many such lists, so each is a copy with no room to spare.
+  thread_local std::vector<Brick> pieces;
+  pieces.clear();
   for (Brick rest = *this; !rest.is_empty();) {
     const Brick piece = take_first_piece(rest);
     if (pieces.empty() && rest.is_empty()) break;

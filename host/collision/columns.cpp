@@ -1,7 +1,10 @@
 #include "collision/columns.hpp"
 
+#include <malloc.h>
+
 #include <numeric>
 
+#include "collision/set_search.hpp"
 #include "core/error.hpp"
 #include "core/parts.hpp"
 #include "core/system_limits.hpp"
@@ -11,6 +14,34 @@ namespace {
 
 // With the floors that are found on it.
 constexpr uint64_t kBytesPerTile = 24'000;
+
+// Large arrays come straight from the system, so they cannot reuse what many freed bricks and lists
+// have left in the heap. For a small scene, giving that back is not worth the time.
+void release_heap(size_t tiles) {
+  constexpr size_t kLeastTiles = 1024;
+  if (tiles >= kLeastTiles) malloc_trim(0);
+}
+
+[[noreturn]] void refuse_floors() {
+  throw LimitError("there is not enough memory to find its floors", code::kOutOfMemory);
+}
+
+// The parts of the grid, each of its full height and at most 1,024 columns wide, that have a solid
+// within `margin`. They come in the order of the tiles.
+void split_into_patches(const VoxelSet& solid, const Place& place, int32_t margin, size_t most,
+                        std::vector<VoxelBox>& patches) {
+  constexpr int kPatchLevel = 6;
+  VoxelBox patch = place.box();
+  patch.max[1] = solid.grid.max[1];
+  patch = overlap(patch, solid.grid);
+  if (patch.empty() || !has_any(solid, Side::kIn, grown(patch, margin))) return;
+  if (place.level <= kPatchLevel) {
+    if (patches.size() == most) refuse_floors();
+    return patches.push_back(patch);
+  }
+  for (const uint32_t lower : {0U, 1U, 4U, 5U})
+    split_into_patches(solid, place.child(lower), margin, most, patches);
+}
 
 // A mixed cube of the size in question, or a full one of any size.
 struct Segment {
@@ -33,8 +64,7 @@ void split_into_tiles(const VoxelBox& grid, Stack stack, int level, size_t most,
     return;
   }
   if (level == 0) {
-    if (tiles.size() == most)
-      throw LimitError("there is not enough memory to find its floors", code::kOutOfMemory);
+    if (tiles.size() == most) refuse_floors();
     return tiles.push_back(std::move(stack));
   }
   const int32_t half = side / 2;
@@ -108,22 +138,33 @@ class TileScan {
 
 }  // namespace
 
-Columns::Columns(const VoxelSet& solid, const ProgressShare& progress) {
-  std::vector<Stack> stacks;
-  if (!solid.root.is_empty()) {
-    const auto [x, y, z] = solid.top.corner;
-    split_into_tiles(solid.grid, {x, z, {{&solid.root, {y, y + solid.top.side()}}}},
-                     solid.top.level,
-                     std::min<uint64_t>(available_memory_bytes() / kBytesPerTile, 1 << 20), stacks);
+Columns::Columns(const VoxelSet& solid, const DiscWidths& disc, const ProgressShare& progress) {
+  const size_t most_tiles = std::min<uint64_t>(available_memory_bytes() / kBytesPerTile, 1 << 20);
+  const auto radius = static_cast<int32_t>(disc.size()) - 1;
+  // The widened solids take more memory than their runs, so they are made a patch at a time.
+  std::vector<VoxelBox> patches;
+  split_into_patches(solid, solid.top, radius, most_tiles, patches);
+  std::vector<Part<Run>> runs;
+  for (const VoxelBox& patch : patches) {
+    const ProgressShare half = progress.part(0.5 / static_cast<double>(patches.size()));
+    const VoxelSet wider =
+        widened(cropped(solid, overlap(grown(patch, radius), solid.grid)), disc, half);
+    const auto [x, y, z] = wider.top.corner;
+    const size_t first = tiles_.size();
+    std::vector<Stack> stacks;
+    split_into_tiles(patch, {x, z, {{&wider.root, {y, y + wider.top.side()}}}}, wider.top.level,
+                     most_tiles - first, stacks);
+    tiles_.resize(first + stacks.size());
+    runs.resize(tiles_.size());
+    parallel_for(stacks.size(), [&](size_t index) {
+      Tile& tile = tiles_[first + index];
+      tile.x = stacks[index].x;
+      tile.z = stacks[index].z;
+      TileScan(stacks[index], patch).list(tile, runs[first + index].values);
+      half.advance(1, stacks.size());
+    });
   }
-  tiles_.resize(stacks.size());
-  std::vector<Part<Run>> runs(stacks.size());
-  parallel_for(stacks.size(), [&](size_t index) {
-    tiles_[index].x = stacks[index].x;
-    tiles_[index].z = stacks[index].z;
-    TileScan(stacks[index], solid.grid).list(tiles_[index], runs[index].values);
-    progress.advance(1, stacks.size());
-  });
+  release_heap(tiles_.size());
   uint32_t before = 0;
   for (Tile& tile : tiles_) {
     tile_indices_.emplace(key_of(tile.x, tile.z), tile_indices_.size());
@@ -131,6 +172,7 @@ Columns::Columns(const VoxelSet& solid, const ProgressShare& progress) {
     before = tile.starts.back();
   }
   runs_ = joined(runs);
+  release_heap(tiles_.size());
 }
 
 const Columns::Tile* Columns::find(uint64_t key) const {

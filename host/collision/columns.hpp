@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "collision/voxel_set.hpp"
+#include "collision/disc.hpp"
 #include "core/host_array.hpp"
 
 namespace splatkiln {
@@ -63,8 +63,8 @@ class Columns {
     std::array<const Tile*, 64> tiles_{};
   };
 
-  // Throws LimitError if the memory is too small.
-  explicit Columns(const VoxelSet& solid, const ProgressShare& progress = {});
+  // Of the solids, widened by the disc. Throws LimitError if the memory is too small.
+  Columns(const VoxelSet& solid, const DiscWidths& disc, const ProgressShare& progress = {});
 
   [[nodiscard]] const std::vector<Tile>& tiles() const { return tiles_; }
   [[nodiscard]] size_t run_count() const { return runs_.size(); }

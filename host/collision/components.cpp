@@ -79,6 +79,7 @@ void Components::join_neighbours(size_t leaf) {
     const Leaf& low = upward ? own : next;
     const Leaf& high = upward ? next : own;
     for (Id first = low.first_piece; first < low.end_piece(); ++first) {
+      if (!high.pieces.empty() && !low.piece(first).touches(high.region->brick(), axis)) continue;
       for (Id second = high.first_piece; second < high.end_piece(); ++second) {
         if (low.piece(first).touches(high.piece(second), axis)) join(first, second);
       }

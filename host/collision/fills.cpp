@@ -108,8 +108,8 @@ class Steps {
     voxels_.crop(open_part(solid_));
   }
 
-  void crop_finally(bool was_walked) {
-    const VoxelBox kept = options_.external_fill || options_.floor_fill || was_walked
+  void crop_finally() {
+    const VoxelBox kept = options_.external_fill || options_.floor_fill
                               ? open_part(solid_)
                               : bounds_of(solid_, Side::kIn);
     if (!kept.empty() && !contains(whole_blocks(kept), solid_.grid)) voxels_.crop(kept);
@@ -385,11 +385,9 @@ VoxelSet without_islands(const WorldVoxels& voxels, double least_volume,
 
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,
                       const std::optional<Double3>& seed, Progress& progress, const Warn& warn) {
-  const bool fills = options.external_fill || options.floor_fill;
   const ProgressShare stage(progress);
-  if (fills || options.least_island > 0) progress.begin(Stage::kFill);
-  Filled filled{in_scene_grid(octree, padding_for(options, octree.voxel_size)), seed, nullptr};
-  WorldVoxels& voxels = filled.voxels;
+  if (options.has_fill() || options.least_island > 0) progress.begin(Stage::kFill);
+  WorldVoxels voxels = in_scene_grid(octree, padding_for(options, octree.voxel_size));
   if (options.least_island > 0) {
     voxels.solid = without_islands(voxels, options.least_island, stage);
     if (voxels.solid.root.is_empty() && !octree.nodes.empty())
@@ -397,18 +395,32 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
             phrase("{} {} leaves no solid voxel", setting::kMinIsland, options.least_island),
             "lower it"});
   }
-  std::shared_ptr<const Floors> floors;
+  return fill_and_carve({std::move(voxels), nullptr}, options, seed, progress, warn);
+}
+
+Filled fill_and_carve(CleanVoxels clean, const FillOptions& options,
+                      const std::optional<Double3>& seed, Progress& progress, const Warn& warn) {
+  const bool fills = options.has_fill();
+  const ProgressShare stage(progress);
+  Filled filled{std::move(clean.voxels), seed, nullptr};
+  WorldVoxels& voxels = filled.voxels;
+  std::shared_ptr<const Floors> floors = std::move(clean.floors);
   if (!seed && options.needs_seed()) {
     progress.begin(Stage::kWalk);
-    floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense,
-                                      stage.part(0.7));
-    if (const Floors::Id stand = floors->clearest_stand(stage.part(0.3)); stand != Floors::kNone) {
+    const double floors_share = floors ? 0 : 0.7;
+    if (!floors) {
+      floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense,
+                                        stage.part(floors_share));
+    }
+    const Floors::Id stand = floors->clearest_stand(stage.part(1 - floors_share));
+    if (stand != Floors::kNone) {
       filled.seed = seed_at(*floors, stand);
     } else {
       warn({code::kStepSkipped, "",
             "the steps that need a seed were skipped: " + seed_advice(*floors)});
     }
   }
+  if (fills || options.carve) floors = nullptr;
   Steps steps(voxels, options, filled.seed.value_or(Double3()), warn, progress);
   if (fills) {
     progress.begin(Stage::kFill);
@@ -420,12 +432,12 @@ Filled fill_and_carve(const Octree& octree, const FillOptions& options,
   }
   if (options.walk && filled.seed) {
     progress.begin(Stage::kWalk);
-    const bool needs_floors = !floors || fills || options.carve;
+    const bool needs_floors = !floors;
     if (needs_floors)
       floors = std::make_shared<Floors>(voxels, *options.walk, options.dense, stage.part(0.6));
     keep_walkable(filled, floors, warn, stage.part(needs_floors ? 0.4 : 1));
   }
-  steps.crop_finally(filled.walked != nullptr);
+  if (!filled.walked) steps.crop_finally();
   return filled;
 }
 

@@ -28,14 +28,22 @@ struct FillOptions {
   double least_island = 0;                          // as a volume
   std::optional<Box<double>> dense = std::nullopt;  // where a seed is looked for first
 
+  [[nodiscard]] bool has_fill() const { return external_fill || floor_fill; }
   [[nodiscard]] bool needs_seed() const { return external_fill || carve || walk; }
   [[nodiscard]] bool any() const { return needs_seed() || floor_fill || least_island > 0; }
+};
+
+// Voxels in their scene's grid, with the islands removed.
+struct CleanVoxels {
+  WorldVoxels voxels;
+  std::shared_ptr<const Floors> floors;  // theirs, if they have been found already
 };
 
 struct Filled {
   WorldVoxels voxels;
   std::optional<Double3> seed;           // as given, found, or moved by walk mode
   std::shared_ptr<const Floors> walked;  // what walk mode started from, if it ran
+  bool has_lid = false;                  // which walk mode puts on the open space under the sky
 };
 
 // The solids without their connected pieces that are smaller than `least_volume`.
@@ -45,6 +53,9 @@ VoxelSet without_islands(const WorldVoxels& voxels, double least_volume,
 // Runs the steps asked for, then the final crop. Without a seed, it finds one. Its warnings and
 // errors have no subject yet.
 Filled fill_and_carve(const Octree& octree, const FillOptions& options,
+                      const std::optional<Double3>& seed, Progress& progress, const Warn& warn);
+// The steps after the islands' removal. For a fill, the grid must have that fill's margin.
+Filled fill_and_carve(CleanVoxels clean, const FillOptions& options,
                       const std::optional<Double3>& seed, Progress& progress, const Warn& warn);
 
 }  // namespace splatkiln

@@ -6,9 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "collision/spread.hpp"
 #include "core/error.hpp"
-#include "core/parts.hpp"
 
 namespace splatkiln {
 namespace {
@@ -43,23 +41,6 @@ Floors::Shape shape_of(const Walker& walker, double voxel_size) {
   return shape;
 }
 
-// The disc is the union of the rectangles that its outline's corners span.
-VoxelSet widened_by(const VoxelSet& solid, const std::vector<Floors::Offset>& disc,
-                    const ProgressShare& progress) {
-  std::vector<Floors::Offset> corners;
-  for (const Floors::Offset& own : disc) {
-    const bool is_corner = std::none_of(disc.begin(), disc.end(), [&](const Floors::Offset& other) {
-      return other.x >= own.x && other.z >= own.z && other.x + other.z > own.x + own.z;
-    });
-    if (is_corner) corners.push_back(own);
-  }
-  const ProgressShare each = progress.part(1 / static_cast<double>(corners.size()));
-  VoxelSet blocks{solid.grid, solid.top, {}};
-  for (const Floors::Offset& corner : corners)
-    blocks = united(blocks, widened(solid, corner.x, corner.z, each));
-  return blocks;
-}
-
 }  // namespace
 
 Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
@@ -67,8 +48,7 @@ Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
     : voxels_(voxels),
       walker_(walker),
       shape_(shape_of(walker, voxels.voxel_size)),
-      solids_(voxels.solid, progress.part(0.1)),
-      blocks_(widened_by(voxels.solid, shape_.disc, progress.part(0.4)), progress.part(0.1)),
+      blocks_(voxels.solid, widths_of(shape_.disc), progress.part(0.6)),
       stand_of_run_(blocks_.run_count()) {
   find_stands(progress.part(0.1));
   join_areas(progress.part(0.15));
@@ -77,26 +57,36 @@ Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
 
 void Floors::find_stands(const ProgressShare& progress) {
   const std::vector<Columns::Tile>& tiles = blocks_.tiles();
-  std::vector<Part<Stand>> found(tiles.size());
-  parallel_for(tiles.size(), [&](size_t tile) {
+  const auto for_each_stand = [&](size_t tile, const auto& take) {
     Columns::Reader reader = blocks();
     for (int column = 0; column < Columns::kTileColumns; ++column) {
       const int32_t x = tiles[tile].x + column % Columns::kTileSide;
       const int32_t z = tiles[tile].z + column / Columns::kTileSide;
       const std::span<const Run> runs = reader.at(x, z);
       for (size_t i = 0; i < runs.size(); ++i) {
-        const size_t run = blocks_.index_of(runs[i]);
-        stand_of_run_[run] = kNone;
-        // Until the areas are joined, `area` holds the run.
         if (i + 1 == runs.size() || runs[i + 1].bottom - runs[i].top >= shape_.height)
-          found[tile].values.push_back({{x, runs[i].top, z}, static_cast<Id>(run)});
+          take(Int3{x, runs[i].top, z}, blocks_.index_of(runs[i]));
       }
     }
-    progress.advance(1, tiles.size());
+    progress.advance(1, 2 * tiles.size());
+  };
+  // They are counted first, since lists that are joined afterwards take twice the memory.
+  std::vector<Id> starts(tiles.size() + 1);
+  parallel_for(tiles.size(), [&](size_t tile) {
+    Id count = 0;
+    for_each_stand(tile, [&](const Int3&, size_t) { ++count; });
+    starts[tile + 1] = count;
   });
-  stands_ = joined(found);
-  for (Id stand = 0; stand < stands_.size(); ++stand)
-    stand_of_run_[std::exchange(stands_[stand].area, stand)] = stand;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  stands_ = HostArray<Stand>(starts.back());
+  std::ranges::fill(stand_of_run_.span(), kNone);
+  parallel_for(tiles.size(), [&](size_t tile) {
+    Id next = starts[tile];
+    for_each_stand(tile, [&](const Int3& foot, size_t run) {
+      stands_[next] = {foot, next};
+      stand_of_run_[run] = next++;
+    });
+  });
 }
 
 Floors::Id Floors::stand_near(Columns::Reader& blocks, const Int3& foot) const {
@@ -203,28 +193,33 @@ Floors::Id Floors::best_area() const {
 Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
   if (areas_.empty()) return kNone;
   const Id best = best_area();
-  std::vector<Id> own;
-  for (Id stand = 0; stand < stands_.size(); ++stand) {
-    if (stands_[stand].area == best) own.push_back(stand);
+  const Area& area = areas_[best];
+  std::vector<uint64_t> at_depth(area.feet.max[1] - area.feet.min[1] + 1);
+  for (const Stand& stand : stands()) {
+    if (stand.area == best) ++at_depth[area.feet.max[1] - stand.foot[1]];
   }
-  std::stable_sort(own.begin(), own.end(),
-                   [&](Id a, Id b) { return stands_[a].foot[1] > stands_[b].foot[1]; });
-  const int32_t usual_height = stands_[own[own.size() / 2]].foot[1];
+  std::partial_sum(at_depth.begin(), at_depth.end(), at_depth.begin());
+  const auto usual_height = static_cast<int32_t>(
+      area.feet.max[1] - (std::ranges::upper_bound(at_depth, area.stands / 2) - at_depth.begin()));
 
   // Inward from what is unfit, then from edges and steps, so that the last is the best.
   Columns::Reader reader = blocks();
-  Columns::Reader ground = solids();
+  SetReader ground = solids();
   std::vector<Id> queue;
+  queue.reserve(area.stands);
   std::vector<bool> is_queued(stands_.size());
   const ProgressShare third = progress.part(1.0 / 3);
   const auto start_from = [&](const auto& is_start) {
-    for (size_t index = 0; index < own.size(); ++index) {
-      third.at_item(index, own.size());
-      const Id stand = own[index];
-      if (is_queued[stand] || !is_start(stands_[stand].foot)) continue;
+    const auto first = std::ssize(queue);
+    for (Id stand = 0; stand < stands_.size(); ++stand) {
+      third.at_item(stand, stands_.size());
+      if (stands_[stand].area != best || is_queued[stand] || !is_start(stands_[stand].foot))
+        continue;
       is_queued[stand] = true;
       queue.push_back(stand);
     }
+    std::stable_sort(queue.begin() + first, queue.end(),
+                     [&](Id a, Id b) { return stands_[a].foot[1] > stands_[b].foot[1]; });
   };
   start_from([&](const Int3& foot) {
     return foot[1] > usual_height + shape_.step ||
@@ -238,7 +233,7 @@ Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
     });
   });
   for (size_t done = 0; done < queue.size(); ++done) {
-    third.at_item(done, own.size());
+    third.at_item(done, area.stands);
     for (const Offset& way : kWays) {
       const Id next = stand_near(reader, beside(stands_[queue[done]].foot, way));
       if (next == kNone || is_queued[next]) continue;

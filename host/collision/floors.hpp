@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "collision/columns.hpp"
+#include "collision/set_reader.hpp"
 #include "collision/walker.hpp"
 #include "collision/world_voxels.hpp"
 
@@ -53,7 +54,7 @@ class Floors {
   [[nodiscard]] const WorldVoxels& voxels() const { return voxels_; }
   [[nodiscard]] const Walker& walker() const { return walker_; }
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] Columns::Reader solids() const { return Columns::Reader(solids_); }
+  [[nodiscard]] SetReader solids() const { return SetReader(voxels_.solid); }
   // The solids, widened by the walker: where its axis cannot be. Stands lie on these runs.
   [[nodiscard]] Columns::Reader blocks() const { return Columns::Reader(blocks_); }
   [[nodiscard]] std::span<const Stand> stands() const { return stands_.span(); }
@@ -83,7 +84,6 @@ class Floors {
   WorldVoxels voxels_;
   Walker walker_;
   Shape shape_;
-  Columns solids_;
   Columns blocks_;
   HostArray<Id> stand_of_run_;
   HostArray<Stand> stands_;

@@ -73,7 +73,7 @@ Double3 most_open_heading(const Floors& floors, const Int3& foot) {
   constexpr std::array<Floors::Offset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
   constexpr size_t kLooks = 16;
   const Floors::Shape& shape = floors.shape();
-  Columns::Reader reader = floors.solids();
+  SetReader reader = floors.solids();
   std::array<Double3, kLooks> headings{};
   std::array<int32_t, kLooks> room{};
   for (size_t look = 0; look < kLooks; ++look) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "collision/set_search.hpp"
 #include "collision/walk_check.hpp"
 #include "collision/walk_space.hpp"
 #include "core/text.hpp"
@@ -61,7 +62,17 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
     warn_of_lost_rooms(*floors, own, warn);
   }
   filled.voxels = walk_space(*floors, own, progress);
+  filled.has_lid = has_open_sky(floors->areas()[own]);
   filled.walked = std::move(floors);
+}
+
+WorldVoxels without_lid(const Filled& filled) {
+  WorldVoxels voxels = filled.voxels;
+  if (!filled.has_lid) return voxels;
+  VoxelBox kept = voxels.solid.grid;
+  kept.max[1] = bounds_of(voxels.solid, Side::kOut).max[1];
+  voxels.crop(kept);
+  return voxels;
 }
 
 }  // namespace splatkiln

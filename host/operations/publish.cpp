@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/dense_part.hpp"
+#include "collision/walk_step.hpp"
 #include "core/text.hpp"
 #include "formats/viewer_settings.hpp"
 #include "operations/inspect.hpp"
@@ -125,7 +126,8 @@ void publish(Source source, const std::string& folder, const OutputOptions& opti
   context.begin(Stage::kWalk);
   const ProgressShare stage(context);
   const Filled& filled = made.filled.value();
-  const Floors floors = floors_of(filled.voxels, options.walker(), made.name, stage.part(0.7));
+  const Floors floors =
+      floors_of(without_lid(filled), options.walker(), made.name, stage.part(0.7));
   const WalkCheck& check =
       context.report.walk.emplace(check_published(options, filled, floors, stage.part(0.3)));
   context.begin(Stage::kPreview);

@@ -36,7 +36,8 @@ Json voxels_json(const Report::Voxels& voxels) {
   if (voxels.mesh) {
     json["mesh"] = {{"shape", voxels.mesh->shape == MeshShape::kFaces ? "faces" : "smooth"},
                     {"vertices", voxels.mesh->vertices},
-                    {"triangles", voxels.mesh->triangles}};
+                    {"triangles", voxels.mesh->triangles},
+                    {"error", voxels.mesh->error}};
   }
   return json;
 }

@@ -25,6 +25,7 @@ struct Report {
     MeshShape shape;
     uint64_t vertices;
     uint64_t triangles;
+    double error = 0;  // that simplifying it caused
   };
   struct Voxels {
     double size = 0;

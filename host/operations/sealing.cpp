@@ -4,6 +4,7 @@
 
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
+#include "collision/walk_check.hpp"
 #include "core/footprint.hpp"
 #include "core/splat_view.hpp"
 #include "core/text.hpp"
@@ -24,8 +25,6 @@ WorldVoxels without_islands(const CollisionOptions& options, const Octree& octre
   WorldVoxels voxels = in_scene_grid(octree, {});
   if (options.fills.least_island > 0)
     voxels.solid = without_islands(voxels, options.fills.least_island, progress);
-  const VoxelBox kept = bounds_of(voxels.solid, Side::kIn);
-  if (!kept.empty() && !contains(whole_blocks(kept), voxels.solid.grid)) voxels.crop(kept);
   return voxels;
 }
 
@@ -76,29 +75,53 @@ Octree with_voxels_of(const Octree& tree, const Octree& more, const ProgressShar
   return to_octree(voxels, progress.part(0.6));
 }
 
-struct Walk {
-  Walk(const WorldVoxels& voxels, const MadeVoxels& made, const CollisionOptions& options,
-       const ProgressShare& progress)
-      : floors(voxels, options.walker(), made.dense, progress.part(0.7)),
-        check(check_walk(floors, options.seed, 0, progress.part(0.3))) {}
+// The standard voxels and those of the splats that leak; none if that adds nothing.
+std::optional<Octree> with_thin_walls(const MadeVoxels& made, const WorldVoxels& kept,
+                                      std::span<const Splat> splats, Context& context) {
+  const ProgressShare stage(context);
+  const HostArray<Splat> leaking = splats_that_leak(splats, kept, stage.part(0));
+  if (leaking.empty()) return std::nullopt;
+  VoxelOptions watertight = made.rasterized.value();
+  watertight.model = VoxelModel::kWatertight;
+  watertight.opacity = std::max(watertight.opacity, kWallOpacity);
+  watertight.box = made.octree->scene_bounds;
+  const Octree walls = rasterize([&] { return SplatView(leaking.span()); }, watertight, context);
+  if (walls.nodes.empty()) return std::nullopt;
+  context.begin(Stage::kOctree);
+  return with_voxels_of(*made.octree, walls, stage);
+}
 
-  Floors floors;
-  WalkCheck check;
-};
+// The area that walk mode would keep, if there is one.
+Floors::Id walked_area(const Floors& floors, const std::optional<Double3>& seed) {
+  if (!seed) return floors.areas().empty() ? Floors::kNone : floors.best_area();
+  const Floors::Id stand = floors.stand_under(*seed, floors.walker().radius);
+  return stand == Floors::kNone ? stand : floors.stands()[stand].area;
+}
 
-// Floor that the walker reached, and can still stand on, but no longer gets to.
-double floor_cut_off(const Walk& before, const Walk& after, const ProgressShare& progress) {
-  Columns::Reader blocks = after.floors.blocks();
-  size_t stands = 0;
-  const std::span<const Floors::Stand> all = before.floors.stands();
-  for (const Floors::Stand& stand : all) {
-    progress.at_item(&stand - all.data(), all.size());
-    if (stand.area != before.check.area) continue;
-    const Floors::Id now = after.floors.stand_near(
-        blocks, after.floors.voxels().voxel_at(before.floors.voxels().centre_of(stand.foot)));
-    if (now != Floors::kNone && after.floors.stands()[now].area != after.check.area) ++stands;
+// Takes much less memory than the floors that it comes from.
+std::vector<Int3> reachable_feet(const Floors& floors, const std::optional<Double3>& seed) {
+  const Floors::Id area = walked_area(floors, seed);
+  std::vector<Int3> feet;
+  if (area != Floors::kNone) feet.reserve(floors.areas()[area].stands);
+  for (const Floors::Stand& stand : floors.stands()) {
+    if (stand.area == area) feet.push_back(stand.foot);
   }
-  return static_cast<double>(stands) * std::pow(before.floors.voxels().voxel_size, 2);
+  return feet;
+}
+
+// Of the feet in the voxels `before`, those that can still stand, but not on the area `kept`.
+size_t feet_cut_off(std::span<const Int3> feet, const WorldVoxels& before, const Floors& after,
+                    Floors::Id kept, const ProgressShare& progress) {
+  Columns::Reader blocks = after.blocks();
+  size_t count = 0;
+  for (size_t index = 0; index < feet.size(); ++index) {
+    progress.at_item(index, feet.size());
+    const Floors::Id now =
+        after.stand_near(blocks, after.voxels().voxel_at(before.centre_of(feet[index])));
+    if (now != Floors::kNone && after.stands()[now].area != kept) ++count;
+  }
+  if (feet.empty()) progress.advance(1);
+  return count;
 }
 
 // Throws LimitError, with the cause, if it leaves the voxels as they are.
@@ -107,31 +130,34 @@ void seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOption
   const Octree& standard = *made.octree;
   const ProgressShare stage(context);
   context.begin(Stage::kFill);
-  const WorldVoxels kept = without_islands(options, standard, stage);
+  made.clean = {without_islands(options, standard, stage), nullptr};
+  const WorldVoxels& kept = made.clean->voxels;
   context.begin(Stage::kRasterize);
-  const HostArray<Splat> leaking = splats_that_leak(splats, kept, stage.part(0));
-  if (leaking.empty()) return;
-  VoxelOptions watertight = made.rasterized.value();
-  watertight.model = VoxelModel::kWatertight;
-  watertight.opacity = std::max(watertight.opacity, kWallOpacity);
-  watertight.box = standard.scene_bounds;
-  const Octree walls = rasterize([&] { return SplatView(leaking.span()); }, watertight, context);
-  if (walls.nodes.empty()) return;
-  context.begin(Stage::kOctree);
-  Octree sealed = with_voxels_of(standard, walls, stage);
+  std::optional<Octree> sealed = with_thin_walls(made, kept, splats, context);
+  if (!sealed) return;
 
   context.begin(Stage::kWalk);
-  const Walk before(kept, made, options, stage.part(0.4));
-  const Walk after(without_islands(options, sealed, stage.part(0.1)), made, options,
-                   stage.part(0.4));
-  const double area = before.check.reachable_area;
-  const double lost = area - after.check.reachable_area;
-  if (lost > kMostFloorTaken * area ||
-      std::min(lost, floor_cut_off(before, after, stage.part(0.1))) > kMostFloorCutOff * area) {
+  const std::vector<Int3> feet =
+      reachable_feet(Floors(kept, options.walker(), made.dense, stage.part(0.35)), options.seed);
+  // Only the place of those voxels is still needed, and they can be large.
+  WorldVoxels before = std::exchange(made.clean, std::nullopt)->voxels;
+  before.solid.root = {};
+  const auto after =
+      std::make_shared<const Floors>(without_islands(options, *sealed, stage.part(0.25)),
+                                     options.walker(), made.dense, stage.part(0.35));
+  const Floors::Id own = walked_area(*after, options.seed);
+  const double per_foot = standard.voxel_size * standard.voxel_size;
+  const double area = per_foot * static_cast<double>(feet.size());
+  const double left = own == Floors::kNone ? 0 : after->size_of(own);
+  const double cut_off =
+      per_foot * static_cast<double>(feet_cut_off(feet, before, *after, own, stage.part(0.05)));
+  if (area - left > kMostFloorTaken * area ||
+      std::min(area - left, cut_off) > kMostFloorCutOff * area) {
     throw LimitError(fmt::format("the reachable floor would fall from {} to {}", area_text(area),
-                                 area_text(after.check.reachable_area)));
+                                 area_text(left)));
   }
-  made.octree = std::make_shared<Octree>(std::move(sealed));
+  made.clean = {after->voxels(), after};
+  made.octree = std::make_shared<Octree>(std::move(*sealed));
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ inline constexpr int kEnvironmentTag = -1;
 
 // Sorts a source that open_source gave for `paths` into its finest level, its coarser_levels and
 // its environment. They come from the paths' tags, or else from a streamed scene that is the only
-// input. Of that, `chosen` are the levels to take, the first being the one that is open; empty for
-// all.
+// input besides an environment. Of that, `chosen` are the levels to take, the first being the one
+// that is open; empty for all.
 Source with_levels(Source source, std::span<const InputPath> paths, std::span<const int> chosen);
 
 struct LoadedLevels {

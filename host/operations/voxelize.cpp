@@ -2,6 +2,7 @@
 
 #include "analysis/dense_part.hpp"
 #include "collision/set_search.hpp"
+#include "collision/simplify.hpp"
 #include "core/system_limits.hpp"
 #include "formats/gltf/glb_writer.hpp"
 #include "formats/voxel/voxel_names.hpp"
@@ -24,6 +25,15 @@ bool seems_filled(const Octree& octree) {
   for (int face = 0; face < 6; ++face)
     solid_faces += has_any(solid, Side::kOut, face_of(solid.grid, face)) ? 0 : 1;
   return !octree.nodes.empty() && (solid_faces >= 4 || !contains(scene, octree.grid_bounds));
+}
+
+// The point on the floor where walk mode started, if it ran.
+std::optional<Double3> spawn_of(const Filled& filled) {
+  if (!filled.walked) return std::nullopt;
+  const Floors& floors = *filled.walked;
+  const Floors::Id stand = floors.stand_under(filled.seed.value(), floors.walker().radius);
+  if (stand == Floors::kNone) return std::nullopt;
+  return floors.position_of(floors.stands()[stand].foot);
 }
 
 // Completes an error of a low layer, which names only a cause.
@@ -105,10 +115,15 @@ void run_steps(MadeVoxels& made, const CollisionOptions& options, Context& conte
   }
   FillOptions fills = options.fills;
   fills.dense = made.dense;
-  made.filled = fill_and_carve(*made.octree, fills, options.seed, context, [&](Diagnostic warning) {
+  const Warn warn = [&](Diagnostic warning) {
     warning.subject = made.name;
     context.warn(warning);
-  });
+  };
+  std::optional<CleanVoxels> clean = std::exchange(made.clean, std::nullopt);
+  // A fill needs a wider grid than sealing had, and an empty result needs its warning.
+  if (fills.has_fill() || (clean && clean->voxels.solid.root.is_empty())) clean.reset();
+  made.filled = clean ? fill_and_carve(std::move(*clean), fills, options.seed, context, warn)
+                      : fill_and_carve(*made.octree, fills, options.seed, context, warn);
   context.begin(Stage::kOctree);
   Octree result = to_octree(made.filled->voxels, ProgressShare(context));
   // A mesh alone must not crop what an earlier fill has kept.
@@ -125,14 +140,23 @@ void run_steps(MadeVoxels& made, const CollisionOptions& options, Context& conte
   throw Error(error.code(), made.name, error.diagnostic().cause);
 }
 
-Report::Mesh write_mesh(MadeVoxels made, MeshShape shape, Sink& file, Context& context) {
+Report::Mesh write_mesh(MadeVoxels made, MeshShape shape, Sink& file, Context& context,
+                        uint64_t most_triangles) {
   if (!made.filled) run_steps(made, {}, context);
   try {
     context.begin(Stage::kMesh);
-    const TriangleMesh mesh = collision_mesh(made.filled->voxels, shape, ProgressShare(context));
+    const ProgressShare stage(context);
+    TriangleMesh mesh =
+        collision_mesh(made.filled->voxels, shape, stage.part(most_triangles > 0 ? 0.2 : 1));
+    const double error = most_triangles > 0 ? simplify(mesh, most_triangles, stage.part(0.8)) : 0;
+    if (error > made.filled->voxels.voxel_size) {
+      context.listener.note(fmt::format(
+          "mesh: at {} triangles, parts may have moved by about {:.2g}, so check narrow passages",
+          mesh.triangles.size(), error));
+    }
     context.begin(Stage::kWrite);
-    write_glb(mesh, file);
-    return {shape, mesh.positions.size(), mesh.triangles.size()};
+    write_glb(mesh, file, made.spawn ? made.spawn : spawn_of(*made.filled));
+    return {shape, mesh.positions.size(), mesh.triangles.size(), error};
   } catch (const LimitError& error) {
     throw cannot_make(
         file.name(), made, error,
@@ -161,7 +185,7 @@ void write_voxel_files(const MadeVoxels& made, const VoxelFiles& files,
     context.listener.note("seed: " + made.filled->voxels.point_text(*report.seed));
   const std::string mesh_name = companion_of(files.header.name(), kMeshSuffix);
   if (options.mesh) {
-    report.mesh = write_mesh(made, *options.mesh, *files.mesh, context);
+    report.mesh = write_mesh(made, *options.mesh, *files.mesh, context, options.mesh_triangles);
   } else if (context.outputs.has_older(mesh_name)) {
     context.warn({code::kStaleFile,
                   mesh_name,

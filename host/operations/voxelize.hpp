@@ -6,6 +6,9 @@
 
 namespace splatkiln {
 
+// A box has as many.
+inline constexpr int kLeastMeshTriangles = 12;
+
 struct CollisionOptions {
   VoxelOptions voxels;
   bool voxelizes_dense_part = false;  // in place of the options' box
@@ -13,6 +16,7 @@ struct CollisionOptions {
   FillOptions fills;
   std::optional<Double3> seed = Double3();  // none to find one
   std::optional<MeshShape> mesh;
+  uint64_t mesh_triangles = 0;             // the most that it may have; 0 for no limit
   double least_area = kLeastWalkableArea;  // for the walk check
 
   [[nodiscard]] Walker walker() const { return fills.walk.value_or(Walker()); }
@@ -27,6 +31,9 @@ struct MadeVoxels {
   std::optional<VoxelOptions> rasterized = std::nullopt;  // if they were not
   std::optional<Box<double>> dense = std::nullopt;  // the scene's dense part, if it was needed
   std::optional<Filled> filled = std::nullopt;      // if the steps ran
+  // What sealing has found out about `octree`, so that the steps need not do it again.
+  std::optional<CleanVoxels> clean = std::nullopt;
+  std::optional<Double3> spawn = std::nullopt;  // for the mesh, if it is not under the seed
 };
 
 // Plain voxels. `dense` saves finding that part again.
@@ -43,7 +50,8 @@ MadeVoxels open_voxels(const std::string& path, Context& context);
 void run_steps(MadeVoxels& made, const CollisionOptions& options, Context& context);
 
 // After the steps, if there are any.
-Report::Mesh write_mesh(MadeVoxels made, MeshShape shape, Sink& file, Context& context);
+Report::Mesh write_mesh(MadeVoxels made, MeshShape shape, Sink& file, Context& context,
+                        uint64_t most_triangles = 0);
 
 struct VoxelFiles {
   // Adds NAME.voxel.json and the files that go with it.

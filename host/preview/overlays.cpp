@@ -56,7 +56,7 @@ class Probe {
   }
 
   const Floors& floors_;
-  Columns::Reader solids_;
+  SetReader solids_;
   Columns::Reader blocks_;
 };
 

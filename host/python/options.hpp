@@ -60,6 +60,7 @@ Options file_options(const nb::dict& given) {
   options.voxels = voxel_options(given, options.voxels);
   take(given, "order", options.order);
   take(given, "mesh", options.mesh);
+  take(given, "mesh_triangles", options.mesh_triangles);
   return options;
 }
 

@@ -60,6 +60,17 @@ class ObviousWalk {
     return open;
   }
 
+  // What the walker's body passes through.
+  [[nodiscard]] std::set<Int3> bodies(const std::set<Int3>& feet) const {
+    std::set<Int3> voxels;
+    for (Int3 voxel : feet) {
+      for (int up = 0; up < height_; ++up, ++voxel[1]) {
+        for (const Floors::Offset& offset : disc_) voxels.insert(beside(voxel, offset));
+      }
+    }
+    return voxels;
+  }
+
  private:
   [[nodiscard]] bool meets(Int3 foot, int up) const {
     foot[1] += up;
@@ -110,6 +121,7 @@ class Walking : public testing::Test {
 };
 
 TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
+  int indoor_rounds = 0;
   for (int round = 0; round < 60; ++round) {
     Random random(round);
     Dense plain = random_dense(random, 9);
@@ -118,6 +130,8 @@ TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
                     static_cast<int>(random.below(plain.sides[2]))};
       plain.set(at, {at[0] + bumps % 9, static_cast<int>(random.below(4)), at[2] + bumps % 7});
     }
+    if (round % 2 == 0)
+      plain.add_room({}, {plain.sides[0] - 1, plain.sides[1] - 1, plain.sides[2] - 1});
     const int height = 5 + static_cast<int>(random.below(5));
     const int step = static_cast<int>(random.below(3));
     const double radius = random.between(0, 3.4);
@@ -133,8 +147,17 @@ TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
     EXPECT_EQ(feet.size(), filled.walked->areas()[filled.walked->best_area()].stands);
     const std::set<Int3> open = obvious.open_space(feet);
     const Dense found(to_octree(filled.voxels));
-    EXPECT_EQ(found.cells.size() - found.count(), open.size());
+    size_t also_found = 0;
     for (const Int3& voxel : open) {
+      const Int3 own = found.voxel_at(plain.centre_of(voxel));
+      also_found += found.holds(own) && !found.has(own) ? 1 : 0;
+    }
+    EXPECT_EQ(found.cells.size() - found.count(), also_found);
+    // Outdoors, a part of the space above the walker's head is closed.
+    const Floors::Area& area = filled.walked->areas()[filled.walked->best_area()];
+    const bool is_indoors = area.sheltered == area.stands;
+    indoor_rounds += is_indoors ? 1 : 0;
+    for (const Int3& voxel : is_indoors ? open : obvious.bodies(feet)) {
       const auto [x, y, z] = found.voxel_at(plain.centre_of(voxel));
       ASSERT_FALSE(found.has({x, y, z}));
       ASSERT_TRUE(found.holds({x - 4, y - 4, z - 4}) && found.holds({x + 4, y + 4, z + 4}));
@@ -143,6 +166,7 @@ TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
     EXPECT_THAT(after.falls, IsEmpty());
     EXPECT_GE(after.reachable_area, filled.walked->size_of(filled.walked->best_area()));
   }
+  EXPECT_THAT(indoor_rounds, AllOf(testing::Ge(10), testing::Le(50)));
 }
 
 TEST_F(Walking, StartsInTheMiddleOfTheRoomAndNotOnItsLargerRoof) {

@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string describe(const TriangleMesh& mesh) {
+std::string describe(const TriangleMesh& mesh, const std::optional<Double3>& spawn) {
   Box<float> bounds;
   for (const Float3& position : mesh.positions.span())
     bounds = Enclose()(bounds, {position, position});
@@ -23,6 +23,10 @@ std::string describe(const TriangleMesh& mesh) {
   if (mesh.triangles.empty()) return json.dump();
   json["scenes"][0]["nodes"][0] = 0;
   json["nodes"][0]["mesh"] = 0;
+  if (spawn) {
+    json["scenes"][0]["nodes"][1] = 1;
+    json["nodes"][1] = {{"name", "spawn"}, {"translation", *spawn}};
+  }
   json["meshes"][0]["primitives"][0] = {{"attributes", {{"POSITION", 0}}}, {"indices", 1}};
   json["accessors"] = {{{"bufferView", 0},
                         {"componentType", gltf::kFloat},
@@ -61,10 +65,10 @@ std::string gltf::glb_header(std::string json, uint64_t data_bytes) {
   return "glTF" + word(2) + word(kFileHeaderBytes + chunks.size() + data_bytes) + chunks;
 }
 
-void write_glb(const TriangleMesh& mesh, Sink& file) {
+void write_glb(const TriangleMesh& mesh, Sink& file, const std::optional<Double3>& spawn) {
   const uint64_t data_bytes =
       mesh.positions.span().size_bytes() + mesh.triangles.span().size_bytes();
-  const std::string header = gltf::glb_header(describe(mesh), data_bytes);
+  const std::string header = gltf::glb_header(describe(mesh, spawn), data_bytes);
   const uint64_t file_bytes = header.size() + data_bytes;
   if (file_bytes > UINT32_MAX)
     throw LimitError(fmt::format("the mesh takes {}, over a GLB's 4 GiB", size_text(file_bytes)));

@@ -17,6 +17,8 @@ std::string glb_header(std::string json, uint64_t data_bytes);
 }  // namespace gltf
 
 // Without triangles, the scene is empty. Throws LimitError if the mesh doesn't fit a GLB.
-void write_glb(const TriangleMesh& mesh, Sink& file);
+// A `spawn` becomes an empty node of that name.
+void write_glb(const TriangleMesh& mesh, Sink& file,
+               const std::optional<Double3>& spawn = std::nullopt);
 
 }  // namespace splatkiln

@@ -278,7 +278,8 @@ struct WriteOptions {
   PictureOptions picture = {};                   // of a .png or .webp
   SogOptions sog = {};
   LodOptions lod = {};
-  PageOptions page = {};  // of an .html
+  PageOptions page = {};   // of an .html
+  int mesh_triangles = 0;  // the most that the mesh may have; 0 for no limit. It implies a mesh.
 };
 
 struct WalkOptions {
@@ -312,6 +313,7 @@ struct PublishOptions {
   std::optional<MeshShape> mesh = std::nullopt;
   double min_area = 4;
   std::filesystem::path viewer = {};  // its npm package; empty for the built-in one
+  int mesh_triangles = 0;             // as in WriteOptions
 };
 
 struct Published {

@@ -103,12 +103,14 @@ class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, _Page, total=False):
     order: Order
     ply_columns: PlyColumns
     mesh: bool | MeshShape
+    mesh_triangles: int
     spz_version: Literal[3, 4]
 
 
 class PublishOptions(VoxelOptions, total=False):
     order: Order
     mesh: bool | MeshShape
+    mesh_triangles: int
     min_area: float
     viewer: Path
 
@@ -210,6 +212,7 @@ _CHECKS: dict[str, _Check] = {
     "order": partial(choice, literal=Order),
     "ply_columns": partial(choice, literal=PlyColumns),
     "mesh": _optional(partial(choice, literal=MeshShape), 0),
+    "mesh_triangles": whole,
     "spz_version": whole,
     "sog_version": whole,
     "sh_color_error": number,
