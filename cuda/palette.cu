@@ -95,7 +95,8 @@ struct TryCell {
     const uint32_t first = static_cast<uint32_t>(tried_cells[item]) * slab.plan.cell_size;
     const ShMatch found =
         entries.nearest(slab.points[slab.order[place]], first, 1, slab.plan.cell_size);
-    atomicMax(&complements[place], static_cast<unsigned long long>(~found.bits));
+    const unsigned long long complement = ~found.bits;
+    atomicMax(&complements[place], complement);
   }
 };
 

@@ -50,7 +50,8 @@ void score_tiles_portable(const ShPoint& point, std::span<const PointTile> tiles
   }
 }
 
-// NOLINTBEGIN(portability-simd-intrinsics)
+// NOLINTBEGIN(portability-simd-intrinsics,modernize-avoid-c-arrays): std::array drops a vector
+// type's attributes
 #if defined(__x86_64__)
 
 // x86 multiplies unsigned bytes by signed ones. Here the point's signs move to the entries. Since
@@ -203,6 +204,6 @@ ScoreTiles* fastest_score_tiles(std::string_view /*kernels*/) {
 }
 
 #endif
-// NOLINTEND(portability-simd-intrinsics)
+// NOLINTEND(portability-simd-intrinsics,modernize-avoid-c-arrays)
 
 }  // namespace splatkiln::cpu

@@ -10,9 +10,9 @@ namespace splatkiln::test {
 namespace {
 
 std::string decoded_pixels(const std::string& file, size_t width) {
-  int sides[2]{};
+  std::array<int, 2> sides{};
   uint8_t* const pixels = WebPDecodeRGBA(reinterpret_cast<const uint8_t*>(file.data()), file.size(),
-                                         &sides[0], &sides[1]);
+                                         sides.data(), &sides[1]);
   if (pixels == nullptr) return "not a WebP";
   EXPECT_EQ(sides[0], width);
   std::string bytes(pixels, pixels + sizeof(Pixel) * sides[0] * sides[1]);

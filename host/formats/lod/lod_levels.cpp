@@ -37,7 +37,7 @@ OutlierRule outlier_rule(std::span<const Splat> finest, std::span<const Splat> c
   double side = std::numeric_limits<float>::min();
   for (size_t axis = 0; axis < 3; ++axis)
     side = std::max(side, rule.dense.max[axis] - rule.dense.min[axis]);
-  std::vector<double> sizes{-INFINITY};
+  std::vector<double> sizes{std::numeric_limits<double>::lowest()};
   const size_t samples = std::min<size_t>(coarsest.size(), 4096);
   for (size_t i = 0; i < samples; ++i) {
     const Splat& splat = coarsest[i * coarsest.size() / samples];

@@ -153,7 +153,7 @@ class SogEncoder {
     const uint8_t greatest_alpha =
         std::ranges::max(images.colours.pixels.span(), {}, [](Pixel pixel) { return pixel[3]; })[3];
     const std::span<const uint8_t> grades = order.grades.span();
-    const auto list = [](auto... names) { return MetaJson::array({names...}); };
+    const auto list = [](const auto&... names) { return MetaJson::array({names...}); };
     const std::string low = add_image("means_l", std::move(images.low_means), {.kinds = grades});
     const std::string high =
         add_image("means_u", std::move(images.high_means), {.has_few_differences = true});

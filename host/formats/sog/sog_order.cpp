@@ -89,7 +89,7 @@ SogOrder sog_order(const SogSplats& scene, const PositionGrid& grid,
       const Splat& splat = scene.splats[row];
       UInt3 point{};
       for (size_t axis = 0; axis < 3; ++axis)
-        point[axis] = static_cast<uint32_t>(grid.steps(splat.position[axis], axis) + 0.5);
+        point[axis] = static_cast<uint32_t>(grid.steps(splat.position[axis], axis));
       ranked[row] = {run << kCurveBits | hilbert_key(point), static_cast<uint32_t>(row),
                      presence_of(sorted_log_scales(splat, scene.are_flat), scene.opacity(row))};
     }
