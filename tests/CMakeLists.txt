@@ -70,7 +70,7 @@ splatkiln_add_suite(unit_test
 # Threaded code above the back ends. It needs no program, so the sanitizers run it too.
 splatkiln_add_suite(threaded_test
   SOURCES collision/far_floaters_test.cpp collision/fills_test.cpp collision/mesh_test.cpp
-          collision/progress_test.cpp collision/walk_test.cpp
+          collision/progress_test.cpp collision/sight_test.cpp collision/walk_test.cpp
           collision/outdoors_test.cpp collision/simplify_test.cpp
           batch/lanes_test.cpp library/arrays.cpp library/control_test.cpp library/threads_test.cpp
   LIBRARIES splatkiln_api splatkiln_cli ${runnable_cuda})
@@ -81,7 +81,8 @@ splatkiln_add_suite(render_test
   LIBRARIES splatkiln_render)
 
 splatkiln_add_suite(end_to_end_test
-  SOURCES end_to_end/collision_test.cpp end_to_end/command_test.cpp
+  SOURCES end_to_end/auto_publish_test.cpp
+          end_to_end/collision_test.cpp end_to_end/command_test.cpp
           end_to_end/compare_test.cpp end_to_end/messages_test.cpp end_to_end/program.cpp
           end_to_end/publish_test.cpp end_to_end/real_scenes_test.cpp end_to_end/reference_test.cpp
           end_to_end/sog_test.cpp end_to_end/streamed_test.cpp

@@ -127,6 +127,7 @@ CollisionOptions own_options(const v1::VoxelOptions& given) {
   if (steps.walk) fills.walk = own_walker("walk", *steps.walk);
   check_vector("seed", steps.seed.value_or(v1::Vector{}));
   if (steps.seed || steps.auto_seed || steps.walk) options.seed = steps.seed;
+  if (steps.seed && steps.seed_on_ground) (*options.seed)[1] = kOnTheGround;
   return options;
 }
 

@@ -164,10 +164,36 @@ Published Scene::publish(const std::filesystem::path& folder, const PublishOptio
   own.sets_voxel_model = !options.seal_walls || options.voxels.model != VoxelModel::kStandard;
   own.page.viewer_folder = options.viewer;
   api::check_length("min_area", own.least_area = options.min_area);
+  PublishChoices choices{
+      .is_auto = options.automatic,
+      .has_rotation = options.keep_rotation,
+      .has_voxel_size = options.keep_size || options.voxels.size != VoxelOptions().size,
+      .has_voxel_opacity =
+          options.keep_opacity || options.voxels.opacity != VoxelOptions().opacity};
+  if (options.format) {
+    if (static_cast<size_t>(*options.format) >= kSiteFormatNames.size())
+      api::refuse_argument("format", "it is none of SiteFormat's values");
+    choices.format = static_cast<splatkiln::SiteFormat>(*options.format);
+  }
+  if (const auto& length = options.known_length) {
+    choices.known_length = {length->from, length->to, length->metres};
+    if (!choices.known_length->scale())
+      api::refuse_argument("known_length", "give two different points, and a distance above 0");
+  }
   OutputSet outputs(/*overwrite=*/true);
-  const Report report = Call(control).run(
-      outputs, [&](Context& context) { splatkiln::publish(state_->source, folder, own, context); });
-  return {api::to_public(report.walk.value()), to_json(report)};
+  const Report report = Call(control).run(outputs, [&](Context& context) {
+    splatkiln::publish(state_->source, folder, own, choices, context);
+  });
+  const splatkiln::Verdict& verdict = report.site.value().verdict;
+  const splatkiln::WalkCheck no_floor{
+      .spawn = std::nullopt,
+      .falls = {},
+      .failure = Diagnostic{code::kNotWalkable, "", "it is an object with no floor"}};
+  Published site{api::to_public(report.walk.value_or(no_floor)), to_json(report),
+                 static_cast<Verdict>(verdict.kind)};
+  for (const Diagnostic& reason : verdict.reasons)
+    site.verdict_reasons.push_back(reason.message().library);
+  return site;
 }
 
 }  // namespace splatkiln::v1

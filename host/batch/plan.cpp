@@ -101,9 +101,9 @@ std::vector<const Format*> Settings::outputs() const {
 }
 
 Workload Settings::workload() const {
-  return with_actions(
-      job.kind == Job::Kind::kPublish ? workload_of_publish(job) : workload_of(outputs(), job),
-      job.inputs.at(0).actions);
+  return with_actions(job.kind == Job::Kind::kPublish ? workload_of_publish(job, job.choices)
+                                                      : workload_of(outputs(), job),
+                      job.inputs.at(0).actions);
 }
 
 std::vector<std::string> Settings::endings() const {

@@ -29,6 +29,9 @@ void Command::take(const Flag& flag) {
 
 void Command::settle() {
   if (job.fills.walk && !has("seed-pos")) job.seed = std::nullopt;
+  job.choices.has_rotation = has("rotate");
+  job.choices.has_voxel_size = job.sets_voxel_size;
+  job.choices.has_voxel_opacity = has("voxel-opacity");
   job.ply_layout = ply_inria           ? PlyLayout::kInria
                    : ply_logit_opacity ? PlyLayout::kLogitOpacity
                                        : PlyLayout::kUsual;

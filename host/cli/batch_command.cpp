@@ -77,6 +77,11 @@ batch::Settings settings_for(const Command& command, const Words& own_words) {
   batch::Settings settings{scene.job, scene.batch.publishes ? Words() : scene.batch.formats,
                            canonical(flags)};
   check_options_for(settings.outputs(), scene);
+  if (!scene.batch.publishes &&
+      (scene.job.choices.is_auto || scene.has("format") || scene.has("known-length")))
+    throw UsageError(
+        "--auto, --format and --known-length are for publishing; add --publish, or for other "
+        "outputs use --formats");
   settings.picks_format = scene.has("format") || scene.has("auto");
   if (settings.has("html") && scene.job.page.is_unbundled)
     throw UsageError(

@@ -34,6 +34,13 @@ std::optional<Walker> parse_walker(const Value& value) {
   return Walker{sizes[0], sizes[1], sizes[2]};
 }
 
+std::optional<Double3> parse_seed(const Value& value) {
+  if (lower_case(value.text) == "auto") return std::nullopt;
+  if (fields_of(value.text).size() != 2) return parse_point(value);
+  const std::vector<double> place = parse_numbers(value, 2, "x,y,z or x,z, such as 1,-2.5");
+  return Double3{place[0], kOnTheGround, place[1]};
+}
+
 void take_voxel_box(Command& command, const Value& value) {
   const std::string word = lower_case(value.text);
   command.job.voxelizes_dense_part = word == "auto";
@@ -151,10 +158,8 @@ std::vector<OptionGroup> collision_options() {
       {{.heading = kWalking, .explained = kCheck | kPreview},
        {{walk.names, walk.value, "the walker's size ({})", walk.take, walk.default_of}}},
       {{.heading = kWalking, .explained = kBuilders | kCheck | kPreview, .named = kEditors},
-       {{"seed-pos", "x,y,z|auto", "where the walker, the steps and -C start ({})",
-         [](Command& c, const Value& v) {
-           c.job.seed = lower_case(v.text) == "auto" ? std::nullopt : std::optional(parse_point(v));
-         },
+       {{"seed-pos", "x,y,z|x,z|auto", "where the walker, the steps and -C start ({})",
+         [](Command& c, const Value& v) { c.job.seed = parse_seed(v); },
          [](const Command& c) -> std::string {
            return c.job.seed ? "0,0,0; auto with --voxel-walk" : "auto";
          }}}},

@@ -149,8 +149,9 @@ OptionGroup reference_options() {
 const std::vector<OptionGroup>& option_groups() {
   static const std::vector<OptionGroup> all = [] {
     std::vector<OptionGroup> groups{reference_options()};
-    for (const auto part : {batch_options, file_options, sog_options, lod_options, action_options,
-                            collision_options, picture_options, page_options, run_options})
+    for (const auto part :
+         {batch_options, file_options, publish_options, sog_options, lod_options, action_options,
+          collision_options, picture_options, page_options, run_options})
       std::ranges::move(part(), std::back_inserter(groups));
     return groups;
   }();

@@ -89,6 +89,7 @@ struct OptionGroup : OptionScope {
 const std::vector<OptionGroup>& option_groups();
 std::vector<OptionGroup> action_options();
 std::vector<OptionGroup> collision_options();
+std::vector<OptionGroup> publish_options();
 std::vector<OptionGroup> sog_options();
 std::vector<OptionGroup> lod_options();
 std::vector<OptionGroup> batch_options();

@@ -161,12 +161,12 @@ std::vector<Subcommand> declare_subcommands() {
        "publish",
        "Makes a folder that the SuperSplat viewer can walk, and checks it.",
        {"publish [OPTIONS] SCENE [ACTIONS] FOLDER"},
-       "The folder gets the compressed splats, the voxels, the viewer's settings, a floor plan and "
-       "a report. If one cannot walk in the scene, only the floor plan and the report are written, "
-       "and the exit status is 1. "
+       "The folder gets a page, the compressed splats, the voxels, two pictures and a report. The "
+       "verdict is good, doubtful or failed. If it is failed, only the floor plan and the report "
+       "are written, and the exit status is 1. "
        "Walk mode is on; --voxel-walk 0 turns it off. Without --voxel-model, holes in thin walls "
        "are sealed if that costs no floor.",
-       {"publish scene.ply site/", "publish scene.sog -r -90,0,0 --seed-pos 0,1,2 -w site/"},
+       {"publish scene.ply site/ --auto", "publish scene.sog -r -90,0,0 --seed-pos 0,2 -w site/"},
        [](Job& job) {
          job.kind = Job::Kind::kPublish;
          set_publish_defaults(job);

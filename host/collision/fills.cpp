@@ -405,16 +405,21 @@ Filled fill_and_carve(CleanVoxels clean, const FillOptions& options,
   Filled filled{std::move(clean.voxels), seed, nullptr};
   WorldVoxels& voxels = filled.voxels;
   std::shared_ptr<const Floors> floors = std::move(clean.floors);
-  if (!seed && options.needs_seed()) {
+  if ((!seed || (*seed)[1] == kOnTheGround) && options.needs_seed()) {
     progress.begin(Stage::kWalk);
     const double floors_share = floors ? 0 : 0.7;
     if (!floors) {
       floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense,
-                                        stage.part(floors_share));
+                                        stage.part(floors_share), options.detail.get());
     }
-    const Floors::Id stand = floors->clearest_stand(stage.part(1 - floors_share));
+    const Floors::Id stand =
+        seed ? floors->stand_under(*seed, 0) : floors->clearest_stand(stage.part(1 - floors_share));
     if (stand != Floors::kNone) {
       filled.seed = seed_at(*floors, stand);
+    } else if (seed) {
+      throw Error(code::kNoOpenSpace, "",
+                  phrase("there is no floor at {} {}; {}", setting::kSeed, typed_seed(*seed),
+                         seed_advice(*floors)));
     } else {
       warn({code::kStepSkipped, "",
             "the steps that need a seed were skipped: " + seed_advice(*floors)});
@@ -434,7 +439,8 @@ Filled fill_and_carve(CleanVoxels clean, const FillOptions& options,
     progress.begin(Stage::kWalk);
     const bool needs_floors = !floors;
     if (needs_floors)
-      floors = std::make_shared<Floors>(voxels, *options.walk, options.dense, stage.part(0.6));
+      floors = std::make_shared<Floors>(voxels, *options.walk, options.dense, stage.part(0.6),
+                                        options.detail.get());
     keep_walkable(filled, floors, warn, stage.part(needs_floors ? 0.4 : 1));
   }
   if (!filled.walked) steps.crop_finally();

@@ -27,6 +27,7 @@ struct FillOptions {
   std::optional<Walker> walk = std::nullopt;
   double least_island = 0;                          // as a volume
   std::optional<Box<double>> dense = std::nullopt;  // where a seed is looked for first
+  std::shared_ptr<const Detail> detail = nullptr;   // by which floors are weighed, if it is known
 
   [[nodiscard]] bool has_fill() const { return external_fill || floor_fill; }
   [[nodiscard]] bool needs_seed() const { return external_fill || carve || walk; }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "collision/sight.hpp"
 #include "core/error.hpp"
 
 namespace splatkiln {
@@ -20,6 +21,14 @@ constexpr int32_t kSkyHeights = 4;
 constexpr uint64_t kRoofDiscount = 50;
 // The viewer looks no farther for a floor.
 constexpr double kLongestDrop = 10;
+// The viewer's walker slides off a slope that rises by more voxels than this in one: about 63°.
+constexpr int32_t kSteepestSlope = 2;
+// So many of the largest areas are weighed by their detail.
+constexpr size_t kMostAreasWeighed = 48;
+
+std::pair<uint64_t, uint64_t> rank_of(const Floors::Area& area) {
+  return {area.appeal * (area.is_roof ? 1 : kRoofDiscount), area.stands};
+}
 
 Floors::Shape shape_of(const Walker& walker, double voxel_size) {
   const double radius = walker.radius / voxel_size;
@@ -44,7 +53,8 @@ Floors::Shape shape_of(const Walker& walker, double voxel_size) {
 }  // namespace
 
 Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
-               const std::optional<Box<double>>& dense, const ProgressShare& progress)
+               const std::optional<Box<double>>& dense, const ProgressShare& progress,
+               const Detail* detail)
     : voxels_(voxels),
       walker_(walker),
       shape_(shape_of(walker, voxels.voxel_size)),
@@ -53,6 +63,7 @@ Floors::Floors(const WorldVoxels& voxels, const Walker& walker,
   find_stands(progress.part(0.1));
   join_areas(progress.part(0.15));
   judge_areas(dense, progress.part(0.15));
+  if (detail != nullptr) weigh_areas(*detail, progress.part(0));
 }
 
 void Floors::find_stands(const ProgressShare& progress) {
@@ -96,6 +107,26 @@ Floors::Id Floors::stand_near(Columns::Reader& blocks, const Int3& foot) const {
   return kNone;
 }
 
+// The slope is taken across the walker's width, so a stair or a kerb is not steep. With the default
+// walker it must rise by 0.8, which is also more than the viewer's can jump.
+bool Floors::is_too_steep(Columns::Reader& blocks, const Int3& foot) const {
+  const int32_t reach = std::max(1, shape_.radius);
+  std::array<int64_t, 4> heights{};
+  for (size_t way = 0; way < kWays.size(); ++way) {
+    Int3 at = foot;
+    for (int32_t moved = 0; moved < reach; ++moved) {
+      const Id next = stand_near(blocks, beside(at, kWays[way]));
+      if (next == kNone) break;
+      at = stands_[next].foot;
+    }
+    heights[way] = at[1];
+  }
+  const int64_t most = std::max(kSteepestSlope * 2 * reach, shape_.step * 8 / 3);
+  const int64_t along_x = heights[0] - heights[2];
+  const int64_t along_z = heights[1] - heights[3];
+  return along_x * along_x + along_z * along_z > most * most;
+}
+
 // A union-find in which `area` is the parent, and a parent comes before its children.
 void Floors::join_areas(const ProgressShare& progress) {
   const auto root_of = [&](Id stand) {
@@ -104,11 +135,25 @@ void Floors::join_areas(const ProgressShare& progress) {
     return stand;
   };
   Columns::Reader reader = blocks();
+  std::vector<bool> is_steep(stands_.size());
   for (Id stand = 0; stand < stands_.size(); ++stand) {
-    progress.at_item(stand, stands_.size());
+    progress.part(0.5).at_item(stand, stands_.size());
+    const Int3& foot = stands_[stand].foot;
+    // Most floor is too level to need the full test.
+    is_steep[stand] =
+        std::ranges::any_of(std::span(kWays).first<2>(),
+                            [&](const Offset& way) {
+                              const Id next = stand_near(reader, beside(foot, way));
+                              return next != kNone &&
+                                     std::abs(stands_[next].foot[1] - foot[1]) >= kSteepestSlope;
+                            }) &&
+        is_too_steep(reader, foot);
+  }
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    progress.part(0.5).at_item(stand, stands_.size());
     for (const Offset& way : std::span(kWays).first<2>()) {
       const Id next = stand_near(reader, beside(stands_[stand].foot, way));
-      if (next == kNone) continue;
+      if (next == kNone || is_steep[next] != is_steep[stand]) continue;
       const Id first = root_of(stand);
       const Id second = root_of(next);
       stands_[std::max(first, second)].area = std::min(first, second);
@@ -120,6 +165,7 @@ void Floors::join_areas(const ProgressShare& progress) {
     stand.area = is_root ? static_cast<Id>(areas_.size()) : stands_[stand.area].area;
     Area& area = is_root ? areas_.emplace_back() : areas_[stand.area];
     ++area.stands;
+    area.is_roof = is_steep[index];
     area.feet = Enclose()(area.feet, {stand.foot, stand.foot});
   }
 }
@@ -165,9 +211,57 @@ void Floors::judge_areas(const std::optional<Box<double>>& dense, const Progress
   for (size_t area = 0; area < areas_.size(); ++area) {
     const uint64_t all = areas_[area].stands;
     const uint64_t hollow = hollow_stands[area];
-    areas_[area].is_roof = 3 * suspect_stands[area] > all ||
-                           (3 * hollow > all && 3 * hollow > 2 * (all - wall_stands[area]));
+    areas_[area].is_roof |= 3 * suspect_stands[area] > all ||
+                            (3 * hollow > all && 3 * hollow > 2 * (all - wall_stands[area]));
   }
+}
+
+void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
+  std::vector<Id> large;
+  for (Id area = 0; area < areas_.size(); ++area) {
+    if (size_of(area) >= kLeastWalkableArea) large.push_back(area);
+  }
+  std::ranges::stable_sort(large, std::greater(), [&](Id area) { return areas_[area].stands; });
+  large.resize(std::min(large.size(), kMostAreasWeighed));
+  std::vector<std::vector<Sight>> sights;
+  for (const std::vector<Id>& lookouts : lookouts_on(*this, large))
+    sights.push_back(sights_from(*this, lookouts, detail, progress));
+  const auto share_where = [&](const auto& counts) {
+    double sum = 0;
+    for (size_t point = 0; point < detail.size(); ++point)
+      sum += counts(point) ? detail[point].share : 0;
+    return static_cast<float>(sum);
+  };
+  for (size_t i = 0; i < large.size(); ++i) {
+    Area& area = areas_[large[i]];
+    area.seen = share_where([&](size_t point) { return sights[i][point] == Sight::kSeen; });
+    area.below = share_where([&](size_t point) { return sights[i][point] == Sight::kBelow; });
+    // Ground over hollows or blurs has the shape of a roof, but little of the capture is below it.
+    area.is_roof &= area.below >= area.seen;
+  }
+  if (std::ranges::none_of(large, [&](Id area) { return areas_[area].seen > 0; })) return;
+
+  // A landing or a table may overlook a room, so a floor that is hardly more than a pocket counts
+  // less.
+  const auto set_appeal = [&](Id area, double share) {
+    areas_[area].appeal =
+        static_cast<uint64_t>(1e6 * share * size_of(area) / (size_of(area) + kLeastWalkableArea));
+  };
+  for (Id area = 0; area < areas_.size(); ++area) set_appeal(area, areas_[area].seen);
+  const size_t best = std::ranges::find(large, best_area()) - large.begin();
+  if (best == large.size()) return;
+  std::vector<bool> is_in_other_room(detail.size());
+  for (size_t i = 0; i < large.size(); ++i) {
+    if (i == best) continue;
+    const auto is_new = [&](size_t point) {
+      return sights[i][point] == Sight::kSeen && sights[best][point] != Sight::kSeen;
+    };
+    set_appeal(large[i], share_where(is_new));
+    if (!areas_[large[i]].is_indoors()) continue;
+    for (size_t point = 0; point < detail.size(); ++point)
+      is_in_other_room[point] = is_in_other_room[point] || is_new(point);
+  }
+  detail_in_other_rooms_ = share_where([&](size_t point) { return is_in_other_room[point]; });
 }
 
 Double3 Floors::position_of(const Int3& foot) const {
@@ -181,13 +275,7 @@ double Floors::size_of(Id area) const {
 }
 
 Floors::Id Floors::best_area() const {
-  const auto rank = [](const Area& area) {
-    return std::pair(area.appeal * (area.is_roof ? 1 : kRoofDiscount), area.stands);
-  };
-  return static_cast<Id>(
-      std::max_element(areas_.begin(), areas_.end(),
-                       [&](const Area& a, const Area& b) { return rank(a) < rank(b); }) -
-      areas_.begin());
+  return static_cast<Id>(std::ranges::max_element(areas_, {}, rank_of) - areas_.begin());
 }
 
 Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
@@ -228,7 +316,7 @@ Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
   start_from([&](const Int3& foot) {
     return std::any_of(kWays.begin(), kWays.end(), [&](const Offset& way) {
       const Id next = stand_near(reader, beside(foot, way));
-      return next == kNone ||
+      return next == kNone || stands_[next].area != best ||
              std::abs(stands_[next].foot[1] - foot[1]) > std::max(1, shape_.step / 2);
     });
   });
@@ -236,7 +324,7 @@ Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
     third.at_item(done, area.stands);
     for (const Offset& way : kWays) {
       const Id next = stand_near(reader, beside(stands_[queue[done]].foot, way));
-      if (next == kNone || is_queued[next]) continue;
+      if (next == kNone || is_queued[next] || stands_[next].area != best) continue;
       is_queued[next] = true;
       queue.push_back(next);
     }
@@ -244,7 +332,25 @@ Floors::Id Floors::clearest_stand(const ProgressShare& progress) const {
   return queue.back();
 }
 
+// On the best of the areas there, which is neither a tree's top nor a hollow under the ground.
+Floors::Id Floors::stand_on_ground(const Double3& point, double reach) const {
+  Id best = kNone;
+  std::tuple<std::pair<uint64_t, uint64_t>, double, int32_t> best_rank;
+  for (Id stand = 0; stand < stands_.size(); ++stand) {
+    const Double3 floor = position_of(stands_[stand].foot);
+    const double x = point[0] - floor[0];
+    const double z = point[2] - floor[2];
+    const double aside = std::sqrt(x * x + z * z);
+    const std::tuple rank{rank_of(areas_[stands_[stand].area]), -aside, -stands_[stand].foot[1]};
+    if (aside > reach + voxels_.voxel_size || (best != kNone && rank <= best_rank)) continue;
+    best = stand;
+    best_rank = rank;
+  }
+  return best;
+}
+
 Floors::Id Floors::stand_under(const Double3& point, double reach) const {
+  if (point[1] == kOnTheGround) return stand_on_ground(point, std::max(reach, walker_.height / 2));
   Id best = kNone;
   std::pair<bool, double> best_rank{true, std::numeric_limits<double>::infinity()};
   Columns::Reader reader = blocks();

@@ -67,9 +67,37 @@ class FallSearch {
   std::map<std::pair<double, double>, Double3> falls_;
 };
 
-// The heading whose fan of three looks has the most room. Whole numbers keep it the same
-// everywhere.
-Double3 most_open_heading(const Floors& floors, const Int3& foot) {
+std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floors,
+                                     const std::optional<Double3>& seed, double least_area,
+                                     const ProgressShare& progress) {
+  const auto failure = [](const Phrase& cause, const Phrase& remedy) {
+    return Diagnostic{code::kNotWalkable, "", cause, remedy};
+  };
+  const WorldVoxels& voxels = floors.voxels();
+  if (!check.spawn && seed)
+    return failure(fmt::format("the walker cannot stand at the seed {}", typed_seed(*seed)),
+                   seed_advice(floors, progress));
+  if (!check.spawn) return failure("there is no place to stand", advice_to_inspect());
+  const std::string spawn = voxels.point_text(*check.spawn);
+  const Id best = floors.best_area();
+  if (floors.areas()[check.area].is_roof && !floors.areas()[best].is_roof)
+    return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors, progress));
+  if (check.reachable_area < least_area) {
+    return failure(fmt::format("only {} can be reached from {}, under the {} asked for",
+                               area_text(check.reachable_area), spawn, area_text(least_area)),
+                   best != check.area ? seed_advice(floors, progress)
+                                      : phrase("no floor is larger, so {}, or lower {}",
+                                               advice_to_inspect(), setting::kMinArea));
+  }
+  if (check.falls.empty()) return std::nullopt;
+  return failure("one can fall out of the world, as at " + voxels.point_text(check.falls.front()),
+                 phrase("add {}, which puts walls there", setting::kWalk));
+}
+
+}  // namespace
+
+// Whole numbers keep the directions the same everywhere.
+std::array<Heading, 16> headings_from(const Floors& floors, const Int3& foot) {
   constexpr std::array<Floors::Offset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
   constexpr size_t kLooks = 16;
   const Floors::Shape& shape = floors.shape();
@@ -93,39 +121,15 @@ Double3 most_open_heading(const Floors& floors, const Int3& foot) {
     return std::sqrt(room[(look + kLooks - 1) % kLooks]) + 2 * std::sqrt(room[look]) +
            std::sqrt(room[(look + 1) % kLooks]);
   };
-  size_t best = 0;
-  for (size_t look = 1; look < kLooks; ++look) best = fan(look) > fan(best) ? look : best;
-  return headings[best];
+  std::array<Heading, kLooks> all{};
+  for (size_t look = 0; look < kLooks; ++look) all[look] = {headings[look], fan(look)};
+  return all;
 }
 
-std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floors,
-                                     const std::optional<Double3>& seed, double least_area,
-                                     const ProgressShare& progress) {
-  const auto failure = [](const Phrase& cause, const Phrase& remedy) {
-    return Diagnostic{code::kNotWalkable, "", cause, remedy};
-  };
-  const WorldVoxels& voxels = floors.voxels();
-  if (!check.spawn && seed)
-    return failure(fmt::format("the walker cannot stand at the seed {}", fmt::join(*seed, ",")),
-                   seed_advice(floors, progress));
-  if (!check.spawn) return failure("there is no place to stand", advice_to_inspect());
-  const std::string spawn = voxels.point_text(*check.spawn);
-  const Id best = floors.best_area();
-  if (floors.areas()[check.area].is_roof && !floors.areas()[best].is_roof)
-    return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors, progress));
-  if (check.reachable_area < least_area) {
-    return failure(fmt::format("only {} can be reached from {}, under the {} asked for",
-                               area_text(check.reachable_area), spawn, area_text(least_area)),
-                   best != check.area ? seed_advice(floors, progress)
-                                      : phrase("no floor is larger, so {}, or lower {}",
-                                               advice_to_inspect(), setting::kMinArea));
-  }
-  if (check.falls.empty()) return std::nullopt;
-  return failure("one can fall out of the world, as at " + voxels.point_text(check.falls.front()),
-                 phrase("add {}, which puts walls there", setting::kWalk));
+std::string typed_seed(const Double3& seed) {
+  return seed[1] == kOnTheGround ? fmt::format("{},{}", seed[0], seed[2])
+                                 : fmt::format("{}", fmt::join(seed, ","));
 }
-
-}  // namespace
 
 WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area,
                      const ProgressShare& progress) {
@@ -135,7 +139,9 @@ WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, d
   if (start != Floors::kNone) {
     const Floors::Stand& stand = floors.stands()[start];
     check.spawn = floors.position_of(stand.foot);
-    check.heading = most_open_heading(floors, stand.foot);
+    check.heading =
+        std::ranges::max(headings_from(floors, stand.foot), {}, &Heading::openness).direction;
+    check.stand = start;
     check.area = stand.area;
     check.reachable_area = floors.size_of(stand.area);
     check.falls = FallSearch(floors).from(stand.area, progress.part(seed ? 1 : 0.5));

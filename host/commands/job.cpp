@@ -145,8 +145,10 @@ std::string shell_word(const std::string& path) {
 }
 
 void run_publish(const Job& job, Context& context) {
-  publish(source_of(job, context), job.outputs[0], job, context);
-  context.listener.note("walkable: " + walk_text(context.report.walk.value()));
+  publish(source_of(job, context), job.outputs[0], job, job.choices, context);
+  context.listener.note(context.report.walk ? "walkable: " + walk_text(*context.report.walk)
+                                            : "it has no floor, so the page orbits it");
+  context.listener.note(fmt::format("verdict: {}", context.report.site.value().verdict.name()));
   if (!context.outputs.has_older(std::filesystem::path(job.outputs[0]) / kSitePage)) return;
   context.listener.advise(
       fmt::format("Upload the folder to any web server. To try it here, run\n"

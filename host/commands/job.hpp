@@ -22,6 +22,7 @@ struct Job : RunOptions, OutputOptions {
   bool overwrite = false;
   int threads = 0;  // 0 for all cores
 
+  PublishChoices choices;
   bool sets_voxel_size = false;
   bool prints_json = false;
   bool compares_pictures = false;        // then an output, if there is one, shows them

@@ -66,6 +66,7 @@ inline constexpr Code kFloorCutOff{"floor_cut_off", /*has_one_cause=*/true};
 inline constexpr Code kWallsNotSealed{"walls_not_sealed"};
 inline constexpr Code kNotUpright{"not_upright"};
 inline constexpr Code kOddScale{"odd_scale"};
+inline constexpr Code kDoubtful{"doubtful"};
 inline constexpr Code kScenesDiffer{"scenes_differ"};
 
 }  // namespace code

@@ -36,6 +36,7 @@ inline constexpr Name kFloorFill{"--voxel-floor-fill", "floor_fill"};
 inline constexpr Name kCarve{"--voxel-carve", "carve"};
 inline constexpr Name kWalk{"--voxel-walk", "walk"};
 inline constexpr Name kSeed{"--seed-pos", "seed"};
+inline constexpr Name kKnownLength{"--known-length", "known_length"};
 inline constexpr Name kMinArea{"--min-area", "min_area"};
 inline constexpr Name kProjection{"--projection", "projection"};
 inline constexpr Name kCameraPos{"--camera-pos", "camera_pos"};

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "analysis/backdrop.hpp"
 #include "analysis/dense_part.hpp"
 #include "analysis/round_box.hpp"
 #include "core/footprint.hpp"
@@ -80,6 +81,9 @@ Phrase remedy_for_chunks(SplatView view) {
   if (outside == 0)
     return "there are no floaters to drop, so write a plain .ply, or each distant part to a file "
            "of its own";
+  if (has_backdrop(splats, box))
+    return "the distant splats are a sky or scenery, so keep them, and write a SOG, which has no "
+           "chunks";
   return phrase("drop the {} distant floaters with {} {}{}", outside, setting::kFilterBox,
                 box_text(box), setting::kAfterOutput);
 }

@@ -82,6 +82,8 @@ class OutputGroup {
   // Has the commit remove this older file, unless an output replaces it, and then its folder if
   // that is empty.
   virtual void retire(const std::string& /*name*/) {}
+  // Takes back every retire() so far.
+  virtual void keep_retired() {}
   // Removes the temporary files that killed runs left in a folder, and the folder if that was all.
   virtual void sweep(const std::string& /*folder*/) {}
   virtual void commit() {}

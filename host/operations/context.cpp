@@ -91,7 +91,21 @@ void Context::used_gpu(const GpuUse& use) {
   listener.used_gpu(use);
 }
 
+std::vector<Diagnostic> Context::warnings_held_during(const std::function<void()>& work) {
+  held_warnings_.emplace();
+  try {
+    work();
+  } catch (const Error&) {
+    std::ranges::for_each(std::exchange(held_warnings_, std::nullopt).value(), warn);
+    throw;
+  }
+  return std::exchange(held_warnings_, std::nullopt).value();
+}
+
 void Context::hold_warning(const Diagnostic& warning) {
+  // Leaving a GPU holds for all later work too.
+  if (held_warnings_ && warning.code != code::kGpuNotUsed)
+    return held_warnings_->push_back(warning);
   if (options.strict)
     throw Error(warning.code, "",
                 warning.message() + " (an error under --strict: nothing was written)");

@@ -55,6 +55,10 @@ class Context final : public Progress {
   // Writes the report, and gives all outputs their names.
   void commit();
 
+  // For work that may be thrown away: returns its warnings in place of giving them. If the work
+  // throws, they are given.
+  std::vector<Diagnostic> warnings_held_during(const std::function<void()>& work);
+
   void begin(Stage stage) override;
   void advance(double share) override { listener.advance(share); }
   [[nodiscard]] bool wants_gpu_times() const override {
@@ -84,6 +88,7 @@ class Context final : public Progress {
   // told before, it waits for the end.
   std::vector<Diagnostic> new_warnings_;
   std::vector<Diagnostic> repeated_warnings_;
+  std::optional<std::vector<Diagnostic>> held_warnings_;
   std::optional<Stage> stage_;
   Clock::time_point counted_until_ = Clock::now();
 };

@@ -2,27 +2,15 @@
 #pragma once
 
 #include "operations/convert.hpp"
+#include "operations/publish_folder.hpp"
 
 namespace splatkiln {
 
-// The files in that folder, without the companions of the voxels.
-namespace published {
-inline constexpr const char* kSplats = "scene.compressed.ply";
-inline constexpr const char* kVoxels = "scene.voxel.json";
-inline constexpr const char* kSettings = "settings.json";
-inline constexpr const char* kPicture = "preview.png";
-inline constexpr const char* kReport = "report.json";
-inline constexpr std::array kAll{kSplats, kVoxels, kSettings, kPicture, kReport};
-}  // namespace published
-
-// False for a name that seems to be a file's, which is more likely a slip.
-bool is_folder_name(const std::string& name);
-
 void set_publish_defaults(CollisionOptions& options);
-Workload workload_of_publish(const OutputOptions& options);
+Workload workload_of_publish(const OutputOptions& options, const PublishChoices& choices);
 
-// If the scene is not walkable, it commits only the picture and the report, and throws an Error.
+// If the verdict is "failed", it commits only the preview and the report, and throws an Error.
 void publish(Source source, const std::string& folder, const OutputOptions& options,
-             Context& context);
+             const PublishChoices& choices, Context& context);
 
 }  // namespace splatkiln

@@ -97,6 +97,17 @@ std::string to_json(const Report& report) {
   }
   if (report.voxels) json["voxels"] = voxels_json(*report.voxels);
   if (report.walk) json["walk"] = walk_json(*report.walk);
+  if (const std::optional<SiteReport>& site = report.site) {
+    json["verdict"] = site->verdict.name();
+    json["verdict_reasons"] = Json::array();
+    for (const Diagnostic& reason : site->verdict.reasons)
+      json["verdict_reasons"].push_back(reason.message().command);
+    json["site"] = {{"mode", site->is_orbit ? "orbit" : "walk"},
+                    {"format", kSiteFormatNames[static_cast<size_t>(site->format)]},
+                    {"chosen_flags", site->chosen_flags},
+                    {"detail_seen", or_null(site->detail_seen)},
+                    {"view_sharpness", or_null(site->view_sharpness)}};
+  }
   json["outputs"] = Json::array();
   for (const Report::Output& output : report.outputs) {
     json["outputs"].push_back({{"path", output.path}, {"bytes", output.bytes}});

@@ -11,6 +11,7 @@
 #include "device/device.hpp"
 #include "edit/recipe.hpp"
 #include "formats/format.hpp"
+#include "operations/publish_choices.hpp"
 
 namespace splatkiln {
 
@@ -51,6 +52,7 @@ struct Report {
   std::map<std::string, Written> written;  // by the output's name
   std::optional<Voxels> voxels;
   std::optional<WalkCheck> walk;
+  std::optional<SiteReport> site;  // from publish
   std::vector<Output> outputs;
   std::vector<std::string> warnings;    // each, in the command's wording
   std::vector<Diagnostic> diagnostics;  // the same, with repeats folded

@@ -141,7 +141,8 @@ HostArray<uint32_t> SceneEditor::rows_passing(const VoxelFilter& filter, const S
   if (scene.splats.empty()) return {};
   context_.begin(Stage::kEdit);
   const HostArray<Splat> splats = splats_in_ply_frame(scene, recipe);
-  const Double3 seed = seed_ ? *seed_ : find_dense_part(splats.span()).middle;
+  Double3 seed = seed_ ? *seed_ : find_dense_part(splats.span()).middle;
+  if (seed[1] == kOnTheGround) seed[1] = find_dense_part(splats.span()).middle[1];
   VoxelOptions options = voxel_options_for(filter, splats.span(), seed);
   options.memory_bytes = available_memory_bytes();
   context_.device().weigh_voxels(splats.span(), options);

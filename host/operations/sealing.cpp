@@ -124,8 +124,9 @@ size_t feet_cut_off(std::span<const Int3> feet, const WorldVoxels& before, const
   return count;
 }
 
-// Throws LimitError, with the cause, if it leaves the voxels as they are.
-void seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOptions& options,
+// Returns false if it leaves the voxels as they are, to keep a doorway open. Throws LimitError,
+// with the cause, if it does so for a graver reason.
+bool seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOptions& options,
           Context& context) {
   const Octree& standard = *made.octree;
   const ProgressShare stage(context);
@@ -134,30 +135,35 @@ void seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOption
   const WorldVoxels& kept = made.clean->voxels;
   context.begin(Stage::kRasterize);
   std::optional<Octree> sealed = with_thin_walls(made, kept, splats, context);
-  if (!sealed) return;
+  if (!sealed) return true;
 
   context.begin(Stage::kWalk);
-  const std::vector<Int3> feet =
-      reachable_feet(Floors(kept, options.walker(), made.dense, stage.part(0.35)), options.seed);
+  const std::vector<Int3> feet = reachable_feet(
+      Floors(kept, options.walker(), made.dense, stage.part(0.35), options.fills.detail.get()),
+      options.seed);
   // Only the place of those voxels is still needed, and they can be large.
   WorldVoxels before = std::exchange(made.clean, std::nullopt)->voxels;
   before.solid.root = {};
-  const auto after =
-      std::make_shared<const Floors>(without_islands(options, *sealed, stage.part(0.25)),
-                                     options.walker(), made.dense, stage.part(0.35));
+  const auto after = std::make_shared<const Floors>(
+      without_islands(options, *sealed, stage.part(0.25)), options.walker(), made.dense,
+      stage.part(0.35), options.fills.detail.get());
   const Floors::Id own = walked_area(*after, options.seed);
   const double per_foot = standard.voxel_size * standard.voxel_size;
   const double area = per_foot * static_cast<double>(feet.size());
   const double left = own == Floors::kNone ? 0 : after->size_of(own);
   const double cut_off =
       per_foot * static_cast<double>(feet_cut_off(feet, before, *after, own, stage.part(0.05)));
-  if (area - left > kMostFloorTaken * area ||
-      std::min(area - left, cut_off) > kMostFloorCutOff * area) {
-    throw LimitError(fmt::format("the reachable floor would fall from {} to {}", area_text(area),
-                                 area_text(left)));
+  const std::string loss =
+      fmt::format("the reachable floor would fall from {} to {}", area_text(area), area_text(left));
+  // So much may lie behind a wall that the walker now passes through.
+  if (area - left > kMostFloorTaken * area) throw LimitError(loss);
+  if (std::min(area - left, cut_off) > kMostFloorCutOff * area) {
+    context.listener.note("thin walls are not sealed: " + loss);
+    return false;
   }
   made.clean = {after->voxels(), after};
   made.octree = std::make_shared<Octree>(std::move(*sealed));
+  return true;
 }
 
 }  // namespace
@@ -166,8 +172,7 @@ bool seal_walls(MadeVoxels& made, std::span<const Splat> splats, const Collision
                 Context& context) {
   if (made.octree->nodes.empty()) return false;
   try {
-    seal(made, splats, options, context);
-    return true;
+    return seal(made, splats, options, context);
   } catch (const LimitError& error) {
     context.warn({code::kWallsNotSealed, made.origin,
                   "thin walls are not sealed: " + error.diagnostic().cause,

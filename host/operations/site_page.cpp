@@ -14,6 +14,9 @@ namespace {
 
 // Not the viewer's own "index", which a user's script or stylesheet may be called too.
 constexpr const char* kViewerName = "supersplat-viewer";
+// As the poster, only the first view at the top of view.png is shown. Its shape is 16 to 9.
+constexpr const char* kPosterStyle =
+    "\n.sse-viewer .sse-poster {background-position: top; background-size: max(100vw, 178vh);}\n";
 
 std::string path_in_site(const std::string& folder, const std::string& name) {
   return std::filesystem::path(folder) / name;
@@ -84,7 +87,7 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   context.outputs.add(path).write_text(0, html_of(page, *viewer));
   const std::string viewer_path = path_in_site(folder, kViewerName);
   context.outputs.add(viewer_path + ".js").write_text(0, viewer->script);
-  context.outputs.add(viewer_path + ".css").write_text(0, viewer->style);
+  context.outputs.add(viewer_path + ".css").write_text(0, viewer->style + kPosterStyle);
 }
 
 std::vector<std::string> expendable_files(const std::string& folder, const std::string& report_path,

@@ -34,9 +34,9 @@ std::string walk_lines(const WalkCheck& check) {
 }  // namespace
 
 Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name,
-                 const ProgressShare& progress) {
+                 const ProgressShare& progress, const Detail* detail) {
   try {
-    return {voxels, walker, std::nullopt, progress};
+    return {voxels, walker, std::nullopt, progress, detail};
   } catch (const LimitError& error) {
     throw LimitError(
         error.code(), name, "cannot walk in it: " + error.diagnostic().cause,

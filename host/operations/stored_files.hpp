@@ -13,7 +13,7 @@ StoredVoxels load_voxels(const std::string& path, const Warn& warn);
 
 // These add `name` and a way out to their errors.
 Floors floors_of(const WorldVoxels& voxels, const Walker& walker, const std::string& name,
-                 const ProgressShare& progress);
+                 const ProgressShare& progress, const Detail* detail = nullptr);
 inline Floors floors_of(const Octree& octree, const Walker& walker, const std::string& name,
                         const ProgressShare& progress) {
   return floors_of(in_own_grid(octree), walker, name, progress);

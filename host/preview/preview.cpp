@@ -9,6 +9,7 @@
 #include "core/footprint.hpp"
 #include "core/text.hpp"
 #include "preview/overlays.hpp"
+#include "preview/person.hpp"
 #include "preview/splat_view.hpp"
 
 namespace splatkiln::preview {
@@ -17,6 +18,7 @@ namespace {
 constexpr int kWidth = 1400;
 constexpr int kMargin = 64;  // holds a panel's title and numbers
 constexpr int kHeading = 92;
+constexpr int kReasonHeight = 21;
 constexpr int kLegendWidth = 330;
 constexpr int kLegendHeight = 460;
 constexpr int kPlanWidth = kWidth - 2 * kMargin - kLegendWidth;
@@ -66,6 +68,15 @@ Box<double> floors_of(const Collision& collision, bool takes_others) {
 Box<double> shown_box(const Subject& subject) {
   Box<double> box = subject.splats.empty() ? Box<double>() : core_of(subject);
   if (subject.collision) box = Enclose()(box, floors_of(*subject.collision, box.empty()));
+  // Once the floor is trusted, wide surroundings would only make it small.
+  if (subject.collision && subject.verdict && subject.verdict->kind == Verdict::Kind::kGood) {
+    const Box<double> floor = floors_of(*subject.collision, false);
+    const double reach = std::max(side_of(floor, 0), side_of(floor, 2)) / 4 + 3;
+    for (const int axis : {0, 2}) {
+      box.min[axis] = std::max(box.min[axis], floor.min[axis] - reach);
+      box.max[axis] = std::min(box.max[axis], floor.max[axis] + reach);
+    }
+  }
   double margin = 1e-6;
   for (int axis = 0; axis < 3; ++axis)
     margin = std::max({margin, side_of(box, axis) / 25, std::abs(box.min[axis]) * 1e-6});
@@ -84,14 +95,31 @@ double grid_step(double scale, double least_pixels) {
   return step;
 }
 
+// One line for each reason of the verdict, or more for a long one.
+std::vector<std::string> reason_lines(const Subject& subject) {
+  constexpr size_t kLetters = 150;
+  std::vector<std::string> lines;
+  if (!subject.verdict) return lines;
+  for (const Diagnostic& reason : subject.verdict->reasons) {
+    std::string text = "• " + on_one_line(reason.cause.command);
+    for (size_t end = text.rfind(' ', kLetters); text.size() > kLetters && end > 3;
+         end = text.rfind(' ', kLetters)) {
+      lines.push_back(text.substr(0, end));
+      text = "  " + text.substr(end);
+    }
+    lines.push_back(text);
+  }
+  return lines;
+}
+
 struct Layout {
   View plan;
   std::array<View, 2> sections;
 
-  explicit Layout(const Box<double>& box)
+  Layout(const Box<double>& box, int heading_height)
       : plan{0,       2,
              box,     std::min(kPlanWidth / side_of(box, 0), kPlanHeight / side_of(box, 2)),
-             kMargin, kHeading + kMargin / 2},
+             kMargin, heading_height + kMargin / 2},
         sections{{{0, 1, box, 0}, {2, 1, box, 0}}} {
     const double tallest = kSectionHeight / side_of(box, 1);
     const double in_a_row = (kWidth - 2.5 * kMargin) / (side_of(box, 0) + side_of(box, 2));
@@ -115,7 +143,7 @@ class Picture {
       : subject_(subject),
         collision_(subject.collision ? &*subject.collision : nullptr),
         box_(shown_box(subject)),
-        layout_(box_),
+        layout_(box_, kHeading + kReasonHeight * static_cast<int>(reason_lines(subject).size())),
         canvas_(kWidth, layout_.height()) {
     for (int axis = 0; axis < 3; ++axis) cut_[axis] = (box_.min[axis] + box_.max[axis]) / 2;
     cut_[1] = subject.floor.value_or(box_.min[1]);
@@ -176,11 +204,7 @@ class Picture {
     if (collision_ != nullptr) draw_section_overlay(canvas_, view, *collision_, cut_[axis]);
     draw_frame(view, fmt::format("Section {}, at {} = {:.2f}", name, "xyz"[axis], cut_[axis]));
     if (!spawn_) return;
-    const Point foot = view.on_canvas(*spawn_);
-    const double radius = std::max(2.0, walker_.radius * view.scale);
-    const Point head{foot.x, foot.y - walker_.height * view.scale + radius};
-    canvas_.stroke({foot.x, foot.y - radius}, head, radius + 1.5, kWhite);
-    canvas_.stroke({foot.x, foot.y - radius}, head, radius, kSpawn);
+    draw_person(canvas_, view.on_canvas(*spawn_), walker_.height * view.scale, kSpawn);
   }
 
   void draw_frame(const View& view, const std::string& title) {
@@ -273,6 +297,7 @@ class Picture {
 
   void draw_heading() {
     canvas_.write(on_one_line(subject_.name), {kMargin, 42}, 24, kInk);
+    if (subject_.verdict) return draw_verdict(*subject_.verdict);
     if (collision_ == nullptr)
       return canvas_.write("No collision is shown.", {kMargin, 72}, 17, kFaintInk);
     const WalkCheck& check = collision_->check;
@@ -281,6 +306,20 @@ class Picture {
                       ? fmt::format("Walkable: {} can be reached.", area_text(check.reachable_area))
                       : "Not walkable: " + check.failure->cause.command + '.',
                   {kMargin, 72}, 17, passes ? Paint{0x007a58} : kFall);
+  }
+
+  void draw_verdict(const Verdict& verdict) {
+    constexpr std::array<Paint, 3> kPaints{{{0x007a58}, {0xb45f00}, kFall}};
+    const Paint& paint = kPaints[static_cast<size_t>(verdict.kind)];
+    const std::string result =
+        collision_ == nullptr ? "It has no floor, so the page orbits it."
+        : collision_->check.failure
+            ? "It is not walkable."
+            : area_text(collision_->check.reachable_area) + " can be reached.";
+    canvas_.write(fmt::format("Verdict: {}. {}", verdict.name(), result), {kMargin, 72}, 17, paint);
+    double baseline = 74;
+    for (const std::string& line : reason_lines(subject_))
+      canvas_.write(line, {kMargin, baseline += kReasonHeight}, 15, paint);
   }
 
   const Subject& subject_;

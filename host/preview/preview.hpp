@@ -6,6 +6,7 @@
 
 #include "collision/walk_check.hpp"
 #include "core/splat.hpp"
+#include "core/verdict.hpp"
 
 namespace splatkiln::preview {
 
@@ -22,6 +23,7 @@ struct Subject {
   Box<double> dense;              // of the splats
   std::optional<double> floor;    // its height, estimated from the splats; used without a spawn
   std::optional<Collision> collision = std::nullopt;
+  std::optional<Verdict> verdict = std::nullopt;  // from publish
 };
 
 // A PNG file's bytes.

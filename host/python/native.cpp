@@ -192,6 +192,12 @@ void bind_results(nb::class_<Scene>& scene) {
             take(given, "viewer", options.viewer);
             options.seal_walls = !given.contains("model");
             take(given, "min_area", options.min_area);
+            take(given, "auto", options.automatic);
+            take(given, "keep_rotation", options.keep_rotation);
+            options.keep_size = given.contains("size");
+            options.keep_opacity = given.contains("opacity");
+            take(given, "format", options.format);
+            take(given, "known_length", options.known_length);
             const Published site =
                 without_gil([&] { return self.publish(folder, options, control); });
             return nb::make_tuple(fields_of(site.walk), site.report);

@@ -19,6 +19,8 @@ void assign(T& field, nb::handle value) {
     field = static_cast<T>(nb::cast<int>(value));
   } else if constexpr (std::is_same_v<T, Box>) {
     field = {nb::cast<Vector>(value[0]), nb::cast<Vector>(value[1])};
+  } else if constexpr (std::is_same_v<T, KnownLength>) {
+    field = {nb::cast<Vector>(value[0]), nb::cast<Vector>(value[1]), nb::cast<double>(value[2])};
   } else if constexpr (std::is_same_v<T, Body> || std::is_same_v<T, Walker>) {
     const auto sizes = nb::cast<std::vector<double>>(value);
     if (!sizes.empty()) field = {sizes[0], sizes.at(1)};
@@ -50,6 +52,7 @@ inline VoxelOptions voxel_options(const nb::dict& given, VoxelOptions options = 
   take(given, "walk", options.steps.walk);
   take(given, "seed", options.steps.seed);
   take(given, "auto_seed", options.steps.auto_seed);
+  take(given, "seed_on_ground", options.steps.seed_on_ground);
   return options;
 }
 

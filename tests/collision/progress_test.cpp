@@ -76,7 +76,7 @@ TEST_F(LongWork, OfPublishAndTheWalkCheckShowsProgress) {
   options.fills.external_fill = 1.6;
   options.fills.carve = Body();
   options.mesh = MeshShape::kSmooth;
-  run([&](Context& context) { publish(demo_source(), path(""), options, context); });
+  run([&](Context& context) { publish(demo_source(), path(""), options, {}, context); });
   EXPECT_THAT(check(path(published::kVoxels), options, recorder).failure, IsEmpty());
   for (const Stage stage :
        {Stage::kFill, Stage::kCarve, Stage::kWalk, Stage::kMesh, Stage::kPreview})

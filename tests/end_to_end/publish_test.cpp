@@ -80,7 +80,7 @@ TEST_F(Publishing, WritesAWalkableSiteWithNoFlags) {
   EXPECT_EQ(
       run.out,
       "index.html\npreview.png\nreport.json\nscene.compressed.ply\nscene.voxel.bin\nscene.voxel."
-      "json\nsettings.json\nsupersplat-viewer.css\nsupersplat-viewer.js\n");
+      "json\nsettings.json\nsupersplat-viewer.css\nsupersplat-viewer.js\nview.png\n");
   EXPECT_THAT(run.err,
               AllOf(HasSubstr(R"(--directory 'it'\''s/a site')"), Not(HasSubstr("warning"))));
   EXPECT_TRUE(succeeds(R"(splatkiln check --walk --min-area 65 site/scene.*
@@ -235,7 +235,7 @@ TEST_F(Publishing, RefusesWrongCommandsWithNothingWritten) {
        {std::pair{"publish demo.ply", "a scene and then one folder"},
         {"publish demo.ply other.ply", "a scene and then one folder"},
         {"publish missing.ply site", "missing.ply"},
-        {"publish demo.ply site -s 0.3 --strict", "leaves only a roof"},
+        {"publish demo.ply site --seed-pos 0,7,0 --voxel-size 0.1 --strict", "leaves only a roof"},
         {"publish demo.ply site --voxel-walk 1,0.2,1", "the step below the height"},
         {"publish demo.ply site --voxel-walk 170,20,30", "in scene units"},
         {"preview demo.ply a.jpg", "one .png"},

@@ -103,6 +103,23 @@ TEST_F(LibraryOnDemo, PublishWritesTheCommandsFolder) {
   EXPECT_NEAR(checked["reachable_area"].get<double>(), again.reachable_area, 1e-6);
 }
 
+TEST_F(LibraryOnDemo, PublishMakesTheCommandsChoices) {
+  v1::PublishOptions options;
+  options.automatic = true;
+  options.voxels.size = 0.1;
+  options.voxels.steps.seed = v1::Vector{-1, 99, 0};
+  options.voxels.steps.seed_on_ground = true;
+  options.known_length = v1::KnownLength{{0, 0, 0}, {1, 0, 0}, 1.1};
+  const v1::Scene scene = demo();
+  const v1::Published site = scene.publish(path("library"), options);
+  EXPECT_EQ(site.verdict, v1::Verdict::kGood);
+  EXPECT_TRUE(succeeds(
+      R"(splatkiln publish a.ply command --auto --voxel-size 0.1 --seed-pos -1,0 --known-length 0,0,0,1,0,0,1.1
+      diff -r -x report.json library command; test -s library/scene.sog)"));
+  options.known_length->metres = 0;
+  EXPECT_THROW(scene.publish(path("library"), options), v1::Error);
+}
+
 TEST_F(LibraryOnDemo, AFailedPublishThrowsAndLeavesItsEvidence) {
   const v1::Scene blob = v1::Scene::read(save("a.ply", PlyTable(random_splats(99, 1)).bytes()));
   EXPECT_THAT([&] { blob.publish(path("site")); },

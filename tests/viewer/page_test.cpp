@@ -87,7 +87,7 @@ TEST_F(Pages, TakeTheViewerFromAFolder) {
   save("package/public/index.css", "/* mine */");
   save("package/LICENSE", "its licence -->");
   EXPECT_EQ(publish("--viewer package").status, 0);
-  EXPECT_EQ(load("site/supersplat-viewer.css"), "/* mine */");
+  EXPECT_THAT(load("site/supersplat-viewer.css"), StartsWith("/* mine */"));
   EXPECT_THAT(load("site/index.html"), testing::EndsWith("its licence -- >-->\n"));
   EXPECT_THAT(publish("-w --viewer .").err,
               AllOf(HasSubstr("has no index.html"), HasSubstr("npm install")));

@@ -215,7 +215,8 @@ class SogEncoder {
          fmt::format("its positions have steps {:.0f} times the size of a typical splat, since "
                      "a SOG's 16 bits span the whole scene and are finest near the origin",
                      typical),
-         phrase("move the scene to the origin with {}, and drop distant floaters with {}",
+         phrase("move the scene to the origin with {}, and drop distant floaters, but not a sky, "
+                "with {}",
                 setting::kTranslate, setting::kFilterBox)});
   }
 

@@ -191,6 +191,7 @@ struct VoxelSteps {
   // Where they start. Without one that is the origin, or with `walk` or `auto_seed` the best floor.
   std::optional<Vector> seed = std::nullopt;
   bool auto_seed = false;
+  bool seed_on_ground = false;  // its y is ignored, as with --seed-pos x,z
 };
 
 struct VoxelOptions {
@@ -297,6 +298,15 @@ struct WalkCheck {
   std::vector<Vector> falls = {};  // places where one can fall out of the world
 };
 
+enum class SiteFormat { kCompressedPly, kSog, kStreamed };
+enum class Verdict { kGood, kDoubtful };  // a scene that fails throws NotWalkable
+
+// Two points of the scene, and the true distance between them.
+struct KnownLength {
+  Vector from, to;
+  double metres;
+};
+
 struct PublishOptions {
   // With the defaults of splatkiln publish.
   VoxelOptions voxels = [] {
@@ -314,11 +324,20 @@ struct PublishOptions {
   double min_area = 4;
   std::filesystem::path viewer = {};  // its npm package; empty for the built-in one
   int mesh_triangles = 0;             // as in WriteOptions
+  // As --auto. It keeps a scene's rotation, and a voxel size or opacity that isn't the default.
+  bool automatic = false;
+  bool keep_rotation = false;  // even if the scene has none
+  bool keep_size = false;      // even if it is the default
+  bool keep_opacity = false;   // likewise
+  std::optional<SiteFormat> format = std::nullopt;
+  std::optional<KnownLength> known_length = std::nullopt;
 };
 
 struct Published {
-  WalkCheck walk;
+  WalkCheck walk;      // not walkable only for an object, which gets an orbit page
   std::string report;  // as in report.json
+  Verdict verdict = Verdict::kGood;
+  std::vector<std::string> verdict_reasons = {};
 };
 
 struct InspectOptions {

@@ -70,7 +70,8 @@ def encode(
 def publish(scene: SceneLike, folder: Path, **options: Unpack[PublishOptions]) -> Published:
     """Makes a folder that the SuperSplat viewer can walk, as splatkiln publish -w does.
 
-    It takes the options of `voxelize`, and `order`, `mesh` and `min_area`.
+    It takes the options of `voxelize`, and `order`, `mesh`, `min_area`, `auto`,
+    `keep_rotation`, `format` and `known_length`.
     Raises NotWalkable if one cannot walk in it; the folder's preview.png then shows why.
     """
     given, control = split_options(options, PublishOptions)

@@ -22,6 +22,15 @@ class Published:
     walk: WalkCheck
     report: dict[str, Any]  # as in report.json
 
+    @property
+    def verdict(self) -> str:
+        """Either "good" or "doubtful", since a scene that fails raises NotWalkable."""
+        return str(self.report["verdict"])
+
+    @property
+    def verdict_reasons(self) -> list[str]:
+        return list(self.report["verdict_reasons"])
+
 
 @dataclass(frozen=True)
 class Inspection:

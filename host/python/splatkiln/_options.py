@@ -107,12 +107,19 @@ class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, _Page, total=False):
     spz_version: Literal[3, 4]
 
 
+SiteFormat = Literal["compressed.ply", "sog", "streamed"]
+
+
 class PublishOptions(VoxelOptions, total=False):
     order: Order
     mesh: bool | MeshShape
     mesh_triangles: int
     min_area: float
     viewer: Path
+    auto: bool
+    keep_rotation: bool
+    format: SiteFormat
+    known_length: tuple[ArrayLike, ArrayLike, float] | None
 
 
 class WalkOptions(Control, total=False):
@@ -172,6 +179,12 @@ def _scene(name: str, value: object) -> _native.Scene:
 
 def _level_count(name: str, value: object) -> int:
     return 0 if isinstance(value, str) and value == "auto" else whole(name, value, 1, 32)
+
+
+def _known_length(name: str, value: object) -> object:
+    if not isinstance(value, tuple | list) or len(value) != len(("from", "to", "metres")):
+        raise wrong_type(name, value, "two points and their distance in metres")
+    return vector(name, value[0]), vector(name, value[1]), number(name, value[2])
 
 
 def _each(check: _Check) -> _Check:
@@ -243,6 +256,10 @@ _CHECKS: dict[str, _Check] = {
     "viewer_settings": file_name,
     "unbundled": _switch,
     "min_area": number,
+    "auto": _switch,
+    "keep_rotation": _switch,
+    "format": partial(choice, literal=SiteFormat),
+    "known_length": _optional(_known_length),
     "ceiling_height": _optional(number),
 }
 
@@ -258,6 +275,13 @@ def split_options(
         if name == "seed":
             options["auto_seed"] = is_auto = isinstance(value, str) and value == "auto"
             value = None if is_auto else value
+            if (
+                known is not WalkOptions
+                and isinstance(value, tuple | list)
+                and len(value) == len("xz")
+            ):
+                options["seed_on_ground"] = True
+                value = (value[0], 0, value[1])
         options[name] = _CHECKS[name](name, value)
     rest = {name: value for name, value in given.items() if name not in own}
     return options, native_control(cast(Control, rest), known)

@@ -90,6 +90,16 @@ def test_steps_are_the_commands(demo: splatkiln.Scene, flags: str, steps: Any) -
 
 
 @pytest.mark.filterwarnings("ignore::splatkiln.LossWarning")
+def test_publish_makes_the_commands_choices(demo: splatkiln.Scene) -> None:
+    flags = ["--auto", "--voxel-size=0.1", "--seed-pos=-1,0", "--known-length=0,0,0,1,0,0,1.1"]
+    command("publish", "a.ply", "command", *flags)
+    length = ((0, 0, 0), (1, 0, 0), 1.1)
+    site = splatkiln.publish(demo, "python", auto=True, size=0.1, seed=(-1, 0), known_length=length)
+    assert (site.verdict, site.verdict_reasons) == ("good", [])
+    for name in ("scene.sog", "scene.voxel.bin", "settings.json"):
+        assert Path("python", name).read_bytes() == Path("command", name).read_bytes()
+
+
 def test_publish_writes_the_commands_folder(demo: splatkiln.Scene) -> None:
     command("publish", "a.ply", "command", "--voxel-size=0.1")
     site = splatkiln.publish(demo, "python", size=0.1)

@@ -1,0 +1,25 @@
+// How much of a capture's detail a visitor sees from a floor.
+#pragma once
+
+#include "collision/floors.hpp"
+
+namespace splatkiln {
+
+// For each of these areas, its stands on a square lattice, which is wider on a larger area.
+std::vector<std::vector<Floors::Id>> lookouts_on(const Floors& floors,
+                                                 std::span<const Floors::Id> areas);
+
+Double3 eye_on(const Floors& floors, Floors::Id stand);
+
+enum class Sight : uint8_t {
+  kHidden,
+  kSeen,
+  // Near, but well below the floor. That is no evidence for it, or a roof would beat its street.
+  kBelow
+};
+
+// One for each point.
+std::vector<Sight> sights_from(const Floors& floors, std::span<const Floors::Id> lookouts,
+                               const Detail& detail, const ProgressShare& progress = {});
+
+}  // namespace splatkiln

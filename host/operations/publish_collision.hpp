@@ -1,0 +1,45 @@
+// The collision that publish makes, with its walk check, and the choices that --auto makes for it.
+#pragma once
+
+#include "operations/publish_choices.hpp"
+#include "operations/voxelize.hpp"
+
+namespace splatkiln {
+
+struct SiteCollision {
+  CollisionOptions options;  // as used
+  MadeVoxels made;
+  bool is_sealed = false;
+  std::shared_ptr<const Floors> floors = nullptr;  // of the finished voxels
+  WalkCheck check = {};
+  Floors::Id captured_area = Floors::kNone;  // the spawn's, among the captured floors
+  // Not told yet, since these voxels may be given up for others.
+  std::vector<Diagnostic> warnings = {};
+
+  // The floors before walk mode, which leaves only one.
+  [[nodiscard]] const Floors& captured() const;
+  // Outdoors, one sees across what one cannot cross. This is the size of the largest other ground
+  // that shows much of the capture too, if it is not far smaller than the spawn's; else 0.
+  [[nodiscard]] double ground_cut_off() const;
+};
+
+struct CollisionTask {
+  WorkingScene& working;
+  std::string name;  // of the voxels' file
+  Box<double> dense;
+};
+
+SiteCollision make_site_collision(const CollisionTask& task, const CollisionOptions& options,
+                                  Context& context);
+
+// The same, with the voxel size, the box, the opacity and the floor fill chosen unless given.
+// `splat_bytes` is the size of the splats' download.
+SiteCollision choose_site_collision(const CollisionTask& task, const CollisionOptions& given,
+                                    const PublishChoices& choices, uint64_t splat_bytes,
+                                    Context& context);
+
+// Prints what it chose.
+void tell_choices(const CollisionOptions& given, const CollisionOptions& used,
+                  const PublishChoices& choices, Context& context);
+
+}  // namespace splatkiln

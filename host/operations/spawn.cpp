@@ -1,0 +1,147 @@
+#include "operations/spawn.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "collision/sight.hpp"
+
+namespace splatkiln {
+namespace {
+
+// Each costs a rendered view.
+constexpr size_t kMostSpawnsTried = 5;
+
+double squared_distance_between(const Double3& a, const Double3& b) {
+  double sum = 0;
+  for (int axis = 0; axis < 3; ++axis) sum += (a[axis] - b[axis]) * (a[axis] - b[axis]);
+  return sum;
+}
+
+// Detail counts less with its distance, once that is over `near`.
+double detail_around(const Double3& eye, const Detail& detail, double near) {
+  double sum = 0;
+  for (const DetailPoint& point : detail)
+    sum += point.share / (1 + squared_distance_between(eye, point.position) / (near * near));
+  return sum;
+}
+
+// Whether there is level floor all round, which there is not on furniture or beside a wall.
+bool has_level_room(const Floors& floors, Columns::Reader& blocks, const Int3& foot,
+                    int32_t reach) {
+  for (int32_t x = -2; x <= 2; ++x) {
+    for (int32_t z = -2; z <= 2; ++z) {
+      if (std::abs(x * z) < 4 &&
+          floors.stand_near(blocks, beside(foot, {x * reach / 2, z * reach / 2})) == Floors::kNone)
+        return false;
+    }
+  }
+  return true;
+}
+
+struct SpawnCandidate {
+  Floors::Id stand;
+  double detail;
+};
+
+// Roomy places with the most detail around them, the best first, and no two close together.
+std::vector<SpawnCandidate> promising_spawns(const Floors& floors, Floors::Id area,
+                                             const Detail& detail, double near) {
+  const std::vector<Floors::Id> lookouts = lookouts_on(floors, std::array{area})[0];
+  Columns::Reader blocks = floors.blocks();
+  std::vector<SpawnCandidate> all;
+  for (int32_t reach = floors.shape().height; reach > 0; reach = reach * 2 / 3) {
+    all.clear();
+    for (const Floors::Id stand : lookouts) {
+      if (has_level_room(floors, blocks, floors.stands()[stand].foot, reach))
+        all.push_back({stand, 0});
+    }
+    // The most room that a fifth of the floor offers.
+    if (5 * all.size() > lookouts.size()) break;
+  }
+  parallel_for(all.size(), [&](size_t i) {
+    all[i].detail = detail_around(eye_on(floors, all[i].stand), detail, near);
+  });
+  std::ranges::stable_sort(all, std::greater(), &SpawnCandidate::detail);
+  std::vector<SpawnCandidate> chosen;
+  for (const SpawnCandidate& one : all) {
+    const bool is_apart = std::ranges::all_of(chosen, [&](const SpawnCandidate& other) {
+      return squared_distance_between(eye_on(floors, one.stand), eye_on(floors, other.stand)) >
+             floors.size_of(area) / 50;
+    });
+    if (is_apart) chosen.push_back(one);
+    if (chosen.size() == kMostSpawnsTried) break;
+  }
+  return chosen;
+}
+
+Double3 best_heading(const Floors& floors, Floors::Id stand, const preview::Outlook& outlook) {
+  const auto worth = [&](const Heading& heading) {
+    return heading.openness * (0.1 + outlook.sharpness_towards(heading.direction));
+  };
+  return std::ranges::max(headings_from(floors, floors.stands()[stand].foot), {}, worth).direction;
+}
+
+}  // namespace
+
+Double3 eye_at_spawn(const WalkCheck& check, const Walker& walker) {
+  Double3 eye = check.spawn.value();
+  eye[1] += eye_height_of(walker);
+  return eye;
+}
+
+preview::Outlook improve_spawn(WalkCheck& check, const Floors& floors, SpawnSearch search,
+                               const render::Drawable& scene, const Detail& detail,
+                               const cpu::Kernels& kernels, const ProgressShare& progress) {
+  const ProgressShare one_view = progress.part(1.0 / (1 + kMostSpawnsTried));
+  const Double3 first_eye = eye_at_spawn(check, floors.walker());
+  preview::Outlook best(scene, first_eye, kernels, one_view);
+  if (search == SpawnSearch::kNone) return best;
+  const double near = 3 * floors.walker().height;
+  const double least_detail =
+      search == SpawnSearch::kAlways ? 0 : 2 * detail_around(first_eye, detail, near);
+  const auto worth = [](const preview::Outlook& one) {
+    return one.sharpness() * one.ground_cover();
+  };
+  Floors::Id stand = search == SpawnSearch::kAlways ? check.stand : Floors::kNone;
+  for (const SpawnCandidate& candidate : promising_spawns(floors, check.area, detail, near)) {
+    if (candidate.detail < least_detail) break;
+    const preview::Outlook outlook(scene, eye_on(floors, candidate.stand), kernels, one_view);
+    if (worth(outlook) <= worth(best)) continue;
+    best = outlook;
+    stand = candidate.stand;
+  }
+  if (stand == Floors::kNone) return best;
+  check.stand = stand;
+  check.spawn = floors.position_of(floors.stands()[stand].foot);
+  check.heading = best_heading(floors, stand, best);
+  return best;
+}
+
+std::optional<preview::Person> person_for_size(const WalkCheck& check, const Floors& floors) {
+  Columns::Reader blocks = floors.blocks();
+  const Int3 start = floors.stands()[check.stand].foot;
+  const int32_t height = floors.shape().height;
+  // Walks straight on, so that nothing stands between the figure and the eye.
+  const auto walk_along = [&](const Double3& way) {
+    std::pair<int32_t, Int3> reached{0, start};
+    while (reached.first < 2 * height) {
+      const int32_t next = reached.first + 1;
+      const Floors::Id stand = floors.stand_near(
+          blocks, {start[0] + static_cast<int32_t>(std::lround(next * way[0])), reached.second[1],
+                   start[2] + static_cast<int32_t>(std::lround(next * way[2]))});
+      if (stand == Floors::kNone) break;
+      reached = {next, floors.stands()[stand].foot};
+    }
+    return reached;
+  };
+  auto farthest = walk_along(check.heading);
+  for (const Heading& heading : headings_from(floors, start)) {
+    const auto reached = walk_along(heading.direction);
+    if (reached.first > farthest.first) farthest = reached;
+  }
+  // A nearer figure would not fit in the picture.
+  if (farthest.first < height) return std::nullopt;
+  return preview::Person{floors.position_of(farthest.second), floors.walker().height};
+}
+
+}  // namespace splatkiln
