@@ -153,7 +153,7 @@ Scene Scene::decimate(const DecimateOptions& options, const Control& control) co
                "a number above 0 and up to 100");
   const bool is_percentage = options.percent > 0;
   if (is_percentage == (options.count > 0))
-    api::refuse_argument("count", "give either it or percent, as a number above 0, and not both");
+    api::refuse_argument("count", "it or percent must be above 0; give one of them, and not both");
   const Decimation decimation{is_percentage ? options.percent : static_cast<double>(options.count),
                               is_percentage};
   return Scene(State{after(decimation, state_->source, control)});

@@ -14,7 +14,9 @@ namespace {
 MadeVoxels to_keep(MadeVoxels made) {
   made.rasterized = std::nullopt;
   made.dense = std::nullopt;
-  if (made.filled) made.filled->walked = nullptr;
+  if (!made.filled) return made;
+  made.spawn = spawn_of(*made.filled);
+  made.filled->walked = nullptr;
   return made;
 }
 

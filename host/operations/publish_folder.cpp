@@ -1,6 +1,8 @@
 #include "operations/publish_folder.hpp"
 
 #include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 #include "formats/lod/lod_folder.hpp"
@@ -15,6 +17,13 @@ bool is_among(const std::filesystem::path& path, std::span<const Recipe::InputFi
     std::error_code absent;
     return std::filesystem::equivalent(path, input.path, absent);
   });
+}
+
+// What an earlier report lists; nothing if there is none that can be read.
+nlohmann::json earlier_outputs(const std::filesystem::path& report_path) {
+  nlohmann::json report =
+      nlohmann::json::parse(std::ifstream(report_path), nullptr, /*allow_exceptions=*/false);
+  return report.is_object() ? std::move(report["outputs"]) : nlohmann::json();
 }
 
 // Empty if there is none.
@@ -43,12 +52,18 @@ bool is_folder_name(const std::string& name) {
 void retire_earlier_site(const std::string& folder, Context& context) {
   namespace fs = std::filesystem;
   const fs::path site = folder;
-  // Without these, the files are the user's own.
-  if (!context.outputs.has_older(site / published::kSettings) ||
-      !context.outputs.has_older(site / published::kPicture))
-    return;
+  const nlohmann::json earlier = earlier_outputs(site / published::kReport);
+  // Any other file is the user's own.
+  const auto was_published = [&](const fs::path& file) {
+    std::error_code absent;
+    return std::ranges::any_of(earlier, [&](const nlohmann::json& output) {
+      return output.is_object() && output.contains("path") && output["path"].is_string() &&
+             fs::path(output["path"].get<std::string>()).filename() == file.filename() &&
+             output.value("bytes", nlohmann::json()) == fs::file_size(file, absent);
+    });
+  };
   const auto retire = [&](const fs::path& file) {
-    if (!is_among(file, context.report.inputs)) context.outputs.retire(file);
+    if (was_published(file) && !is_among(file, context.report.inputs)) context.outputs.retire(file);
   };
   const fs::path index = site / published::splats_in(SiteFormat::kStreamed);
   const bool reads_streamed_scene =
@@ -58,7 +73,7 @@ void retire_earlier_site(const std::string& folder, Context& context) {
         return fs::equivalent(holder, index.parent_path(), absent) ||
                fs::equivalent(holder / "..", index.parent_path(), absent);
       });
-  if (context.outputs.has_older(index) && !reads_streamed_scene) {
+  if (was_published(index) && !reads_streamed_scene) {
     retire_streamed_parts(index, context.outputs);
     retire(index);
   }

@@ -24,8 +24,8 @@ inline const char* splats_in(SiteFormat format) { return kSplats[static_cast<siz
 // False for a name that seems to be a file's, which is more likely a slip.
 bool is_folder_name(const std::string& name);
 
-// Has the commit remove the splats and voxels of an earlier site that this one doesn't replace.
-// Inputs stay.
+// Has the commit remove the splats and voxels of an earlier site that this one doesn't replace,
+// as far as that site's report lists them. Inputs stay.
 void retire_earlier_site(const std::string& folder, Context& context);
 
 // Says so if an input has a sky that is not among the inputs.

@@ -27,15 +27,6 @@ bool seems_filled(const Octree& octree) {
   return !octree.nodes.empty() && (solid_faces >= 4 || !contains(scene, octree.grid_bounds));
 }
 
-// The point on the floor where walk mode started, if it ran.
-std::optional<Double3> spawn_of(const Filled& filled) {
-  if (!filled.walked) return std::nullopt;
-  const Floors& floors = *filled.walked;
-  const Floors::Id stand = floors.stand_under(filled.seed.value(), floors.walker().radius);
-  if (stand == Floors::kNone) return std::nullopt;
-  return floors.position_of(floors.stands()[stand].foot);
-}
-
 // Completes an error of a low layer, which names only a cause.
 LimitError cannot_make(const std::string& name, const MadeVoxels& made, const LimitError& error,
                        const Phrase& remedy) {
@@ -44,6 +35,14 @@ LimitError cannot_make(const std::string& name, const MadeVoxels& made, const Li
 }
 
 }  // namespace
+
+std::optional<Double3> spawn_of(const Filled& filled) {
+  if (!filled.walked) return std::nullopt;
+  const Floors& floors = *filled.walked;
+  const Floors::Id stand = floors.stand_under(filled.seed.value(), floors.walker().radius);
+  if (stand == Floors::kNone) return std::nullopt;
+  return floors.position_of(floors.stands()[stand].foot);
+}
 
 Octree rasterize(const std::function<SplatView()>& splats, const VoxelOptions& options,
                  Context& context) {

@@ -36,6 +36,9 @@ struct MadeVoxels {
   std::optional<Double3> spawn = std::nullopt;  // for the mesh, if it is not under the seed
 };
 
+// The point on the floor where walk mode started, if it ran.
+std::optional<Double3> spawn_of(const Filled& filled);
+
 // Plain voxels. `dense` saves finding that part again.
 MadeVoxels voxelize(WorkingScene& working, const CollisionOptions& options, const std::string& name,
                     Context& context, const std::optional<Box<double>>& dense = std::nullopt);

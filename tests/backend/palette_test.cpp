@@ -112,7 +112,8 @@ TEST_P(EachBackend, PaletteReportsProgressAndCanBeCancelled) {
   struct Counting : Progress {
     void advance(double share) override {
       const std::lock_guard lock(mutex);
-      if ((done += share) > cancels_at) throw std::runtime_error("cancelled");
+      done += share;
+      if (done > cancels_at) throw std::runtime_error("cancelled");
     }
     std::mutex mutex;
     double done = 0;

@@ -92,12 +92,15 @@ TEST_F(AutoPublishing, LeavesTheSplatsOfOneFormat) {
       1);
   EXPECT_EQ(nlohmann::json::parse(load("site/report.json"))["verdict"], "failed");
   EXPECT_TRUE(succeeds("splatkiln check site/scene/lod-meta.json"));
+  publish(scene + "streamed");
   publish(scene + "sog");
   EXPECT_TRUE(has("scene.sog") && !has("scene"));
   publish("site/scene.sog --voxel-size 0.1");
   EXPECT_TRUE(has("scene.compressed.ply") && has("scene.sog")) << "an input must stay";
   publish(scene + "compressed.ply");
-  EXPECT_FALSE(has("scene.sog"));
+  EXPECT_TRUE(has("scene.sog")) << "the last report doesn't list it, so it may be the user's";
+  publish(scene + "sog");
+  EXPECT_FALSE(has("scene.compressed.ply"));
 }
 
 TEST_F(AutoPublishing, StartsInTheBuildingAndDoubtsTheLawn) {

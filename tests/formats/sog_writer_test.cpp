@@ -155,7 +155,7 @@ TEST_F(SogWriting, WarnsOfAnErrorThatItCannotReach) {
   options.sog.sh_colour_error = 0.01;
   write(PlyTable(random_splats(100, 1), 9), "a.sog");
   EXPECT_THAT(messages_of(warnings), ElementsAre(HasSubstr("cannot get down to 0.01; accept")));
-  options.sog.sh_colour_error = kInfinity;
+  options.sog.sh_colour_error = std::numeric_limits<double>::infinity();
   write("in.ply", {"a.sog"});
   EXPECT_THAT(check_sog(path("a.sog")), StartsWith("SOG 3"));
   options.sog.version = 2;
