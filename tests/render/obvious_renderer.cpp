@@ -16,9 +16,11 @@ using render::dot;
 using render::length;
 using render::normalized;
 using render::Projection;
+// NOLINTBEGIN(misc-unused-using-decls): it doesn't see uses of operators
 using render::operator+;
 using render::operator-;
 using render::operator*;
+// NOLINTEND(misc-unused-using-decls)
 using std::numbers::pi;
 
 // From the PLY frame to the world frame, or back.

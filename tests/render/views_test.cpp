@@ -9,9 +9,11 @@
 namespace splatkiln::test {
 namespace {
 
+// NOLINTBEGIN(misc-unused-using-decls): it doesn't see uses of operators
 using render::operator+;
 using render::operator-;
 using render::operator*;
+// NOLINTEND(misc-unused-using-decls)
 
 // Opaque splats on a sphere.
 void add_shell(Splats& splats, const Double3& centre, double radius, int count, Random& random) {

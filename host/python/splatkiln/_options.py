@@ -171,6 +171,10 @@ def _text(name: str, value: object) -> str:
     return value
 
 
+def _path(name: str, value: object) -> str:
+    return file_name(name, cast(str, value))
+
+
 def _scene(name: str, value: object) -> _native.Scene:
     if not isinstance(native := getattr(value, "_native", None), _native.Scene):
         raise wrong_type(name, value, "a Scene")
@@ -252,8 +256,8 @@ _CHECKS: dict[str, _Check] = {
     "background": _colour,
     "aa_filter_size": number,
     "compensation": _switch,
-    "viewer": file_name,
-    "viewer_settings": file_name,
+    "viewer": _path,
+    "viewer_settings": _path,
     "unbundled": _switch,
     "min_area": number,
     "auto": _switch,

@@ -138,7 +138,7 @@ def test_inspect_and_compare_are_the_commands(demo: splatkiln.Scene) -> None:
         ("carve", (-1, 2)),
         ("walk", 1.7),
         ("floor_fill", "yes"),
-        ("seed", (1, 2)),
+        ("seed", (1,)),
         ("seed", "here"),
         ("mesh", "round"),
         ("auto_box", "yes"),
