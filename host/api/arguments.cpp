@@ -41,6 +41,12 @@ void check_arrays(const v1::SplatArrays& arrays) {
   }
 }
 
+int within(const char* name, int value, int least, int most) {
+  check_number(name, value, value >= least && value <= most,
+               fmt::format("a number from {} to {}", least, most));
+  return value;
+}
+
 }  // namespace
 
 void refuse_argument(std::string_view name, std::string_view reason) {
@@ -49,12 +55,6 @@ void refuse_argument(std::string_view name, std::string_view reason) {
 
 void check_number(std::string_view name, double value, bool is_valid, std::string_view expected) {
   if (!is_valid) refuse_argument(name, fmt::format("it cannot be {}; give {}", value, expected));
-}
-
-static int within(const char* name, int value, int least, int most) {
-  check_number(name, value, value >= least && value <= most,
-               fmt::format("a number from {} to {}", least, most));
-  return value;
 }
 
 void check_length(std::string_view name, double value) {

@@ -51,7 +51,8 @@ Words canonical(const std::vector<Flag>& flags) {
       actions.push_back(flag.word());
     } else {
       std::string& value = options[flag.option->name()];
-      value = (flag.role == Role::kList && !value.empty() ? value + ' ' : "") + flag.word();
+      if (flag.role != Role::kList) value.clear();
+      value.append(value.empty() ? "" : " ").append(flag.word());
     }
   }
   options.erase("overwrite");

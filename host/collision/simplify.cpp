@@ -80,8 +80,8 @@ class Simplifier {
         left -= is_collapsed(triangle) ? 1 : 0;
       }
     }
-    mesh_.triangles.truncate(before -
-                             std::ranges::remove_if(mesh_.triangles.span(), is_collapsed).size());
+    const std::span all = mesh_.triangles.span();
+    mesh_.triangles.truncate(std::remove_if(all.begin(), all.end(), is_collapsed) - all.begin());
     return left < before;
   }
 

@@ -69,8 +69,9 @@ void OutputFiles::encode(WorkingScene& working, const EncodeOptions& options, Co
   std::vector<SceneFile> files = scenes_;
   // Widening cannot be undone, so the files that don't need it come first.
   if (scene.info.has_merged_opacities) {
-    std::ranges::stable_partition(
-        files, [&](const SceneFile& file) { return holds_high_opacity(*file.format, options); });
+    std::stable_partition(files.begin(), files.end(), [&](const SceneFile& file) {
+      return holds_high_opacity(*file.format, options);
+    });
   }
   for (const SceneFile& file : files) {
     if (!holds_high_opacity(*file.format, options)) widen_merged_splats(scene);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/triangle_mesh.hpp"
 #include "io/outputs.hpp"
 
