@@ -76,9 +76,9 @@ struct SearchPlan {
       return static_cast<uint32_t>(ceil_div(count, kSearchLanes) * kSearchLanes);
     };
     const auto with_cells_of = [&](uint32_t size) {
-      const uint32_t cells = whole_lanes(ceil_div(entries, size));
-      return SearchPlan{entries, size, cells,
-                        cells > kTried / 2 ? 0 : lesser(kSearchLanes, (kTried - cells) / size)};
+      const uint32_t count = whole_lanes(ceil_div(entries, size));
+      return SearchPlan{entries, size, count,
+                        count > kTried / 2 ? 0 : lesser(kSearchLanes, (kTried - count) / size)};
     };
     for (uint32_t size = lesser(whole_lanes(ceil_div(entries, kSearchLanes)), 112U);
          size >= 64 || size * kSearchLanes >= entries; size -= kSearchLanes) {
