@@ -214,7 +214,8 @@ TEST_F(SogWriting, KeepsTheModeCommentsAndExtrasAsText) {
   EXPECT_EQ(meta["model"], "2dgs");
   EXPECT_THAT(meta["comments"][0], StartsWith("\"</script>\\ caf"));
   EXPECT_EQ(meta["extras"].dump(), "{\"a\":[1,\"é\"]}");
-  for (const Splat& splat : scene_in(path("out/meta.json")).splats.span())
+  const Scene flat = scene_in(path("out/meta.json"));
+  for (const Splat& splat : flat.splats.span())
     EXPECT_LT(splat.log_scale[2], splat.log_scale[1] - 2.5);
   options.sog.extras_path = std::nullopt;
   EXPECT_EQ(nlohmann::json::parse(write("out/meta.json", {"again/meta.json"}))["extras"],
