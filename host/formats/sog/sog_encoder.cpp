@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "edit/high_opacity.hpp"
 #include "formats/json_value.hpp"
 #include "formats/loss_warnings.hpp"
 #include "formats/read_limits.hpp"
@@ -168,7 +169,6 @@ class SogEncoder {
                     {"files", list(add_image("sh0", std::move(images.colours),
                                              {.channels_are_alike = true, .kinds = grades}))}};
     constexpr double kOpaqueAlpha = 204;
-    constexpr float kMostDrawnOpacity = 1.5625F;
     if (options_.version == 3 && greatest_alpha > kOpaqueAlpha)
       meta_["opacity"] = {{"max", greatest_alpha * greatest_alpha / (kOpaqueAlpha * kOpaqueAlpha)}};
     warn_of_opacity_above(options_.version == 2 ? 1 : kMostDrawnOpacity, task_.scene, name_,
