@@ -61,57 +61,21 @@ class Mover {
   alignas(16) std::array<uint16_t, size_t{3} * kRows> padded_{};
 };
 
-// The runs of `row` that hold a bit of `seeds`.
-uint32_t runs_holding(uint32_t row, uint32_t seeds) {
-  uint32_t held = 0;
-  while ((row & seeds) != 0) {
-    const uint32_t lowest_run = row & ~(row + (row & (~row + 1)));
-    if ((lowest_run & seeds) != 0) held |= lowest_run;
-    row ^= lowest_run;
-  }
-  return held;
-}
-
-bool has_slice(const Brick& brick, int z) {
-  const int first = kSide * z;
-  return (word_at(brick, first) | word_at(brick, first + 4) | word_at(brick, first + 8) |
-          word_at(brick, first + 12)) != 0;
-}
-
-// Moves what touches `piece` from `rest` into it, in one pass over the rows.
-template <int kStep>
-bool grow(Brick& piece, Brick& rest) {
-  constexpr int kFirst = kStep > 0 ? 0 : kLast;
-  uint32_t taken = 0;
-  for (int z = kFirst; z >= 0 && z < kSide; z += kStep) {
-    // Foliage has many small pieces, each of which lies in a few slices.
-    if (!has_slice(piece, z) && (z == kFirst || !has_slice(piece, z - kStep))) continue;
-    uint32_t before = 0;
-    for (int y = kFirst; y >= 0 && y < kSide; y += kStep) {
-      const int row = y + kSide * z;
-      const uint32_t seeds = before | (z == kFirst ? 0U : piece.rows[row - kStep * kSide]);
-      const uint32_t runs = runs_holding(rest.rows[row], seeds);
-      rest.rows[row] ^= runs;
-      before = piece.rows[row] |= runs;
-      taken |= runs;
-    }
-  }
-  return taken != 0;
-}
-
-Brick take_first_piece(Brick& rest) {
-  Brick piece;
-  const auto row = std::find_if(rest.rows.begin(), rest.rows.end(), std::identity());
-  const auto run = static_cast<uint16_t>(runs_holding(*row, *row & (~*row + 1U)));
-  piece.rows[row - rest.rows.begin()] = run;
-  *row ^= run;
-  grow<1>(piece, rest);
-  while (!rest.is_empty() && grow<-1>(piece, rest) && !rest.is_empty() && grow<1>(piece, rest)) {
-  }
-  return piece;
-}
-
 }  // namespace
+
+int count_bits(std::span<const uint16_t> rows) {
+  // Without a popcount instruction, which the baseline x86-64 lacks, this is the faster way: it
+  // adds up pairs of bits, then fours, then bytes, and the compiler does that for many rows at
+  // once.
+  uint16_t sum = 0;
+  for (uint16_t row : rows) {
+    row -= row >> 1 & 0x5555;
+    row = (row & 0x3333) + (row >> 2 & 0x3333);
+    row = (row + (row >> 4)) & 0x0f0f;
+    sum += (row + (row >> 8)) & 0x1f;
+  }
+  return sum;
+}
 
 Brick Brick::of_box(const VoxelBox& box) {
   Brick brick;
@@ -155,19 +119,7 @@ bool Brick::meets(const Brick& other) const {
   return common != 0;
 }
 
-int Brick::count() const {
-  // Without a popcount instruction, which the baseline x86-64 lacks, this is the faster way: it
-  // adds up pairs of bits, then fours, then bytes, and the compiler does that for many rows at
-  // once.
-  uint16_t sum = 0;
-  for (uint16_t row : rows) {
-    row -= row >> 1 & 0x5555;
-    row = (row & 0x3333) + (row >> 2 & 0x3333);
-    row = (row + (row >> 4)) & 0x0f0f;
-    sum += (row + (row >> 8)) & 0x1f;
-  }
-  return sum;
-}
+int Brick::count() const { return count_bits(rows); }
 
 VoxelBox Brick::bounds() const {
   std::array<uint32_t, 3> used{};
@@ -222,31 +174,6 @@ void Brick::add_spread(const Brick& source, int axis, int least, int most) {
   };
   add_one_way(1, std::max(least, 0), std::min(most, kLast));
   add_one_way(-1, std::max(-most, 1), std::min(-least, kLast));
-}
-
-bool Brick::touches(const Brick& next, int axis) const {
-  uint16_t common = 0;
-  if (axis == 0) {
-    for (int row = 0; row < kRows; ++row) common |= rows[row] >> kLast & next.rows[row];
-    return common != 0;
-  }
-  const int along = axis == 1 ? 1 : kSide;
-  const int across = axis == 1 ? kSide : 1;
-  for (int row = 0; row < kSide * across; row += across)
-    common |= rows[row + kLast * along] & next.rows[row];
-  return common != 0;
-}
-
-std::vector<Brick> Brick::separate_pieces() const {
-  // The caller keeps many such lists, so each is a copy with no room to spare.
-  thread_local std::vector<Brick> pieces;
-  pieces.clear();
-  for (Brick rest = *this; !rest.is_empty();) {
-    const Brick piece = take_first_piece(rest);
-    if (pieces.empty() && rest.is_empty()) break;
-    pieces.push_back(piece);
-  }
-  return pieces;
 }
 
 }  // namespace splatkiln

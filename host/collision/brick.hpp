@@ -2,7 +2,7 @@
 // vector instructions, and a brick still hugs a surface.
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "collision/voxel_box.hpp"
 
@@ -38,12 +38,9 @@ struct alignas(16) Brick {
 
   // Adds `source`, moved along `axis` by each distance from `least` to `most`.
   void add_spread(const Brick& source, int axis, int least, int most);
-
-  // Whether a voxel of this brick shares a face with one of the next brick up the axis.
-  [[nodiscard]] bool touches(const Brick& next, int axis) const;
-
-  // The parts that are connected through faces; none if the brick is all one part.
-  [[nodiscard]] std::vector<Brick> separate_pieces() const;
 };
+
+// Of at most one brick's rows.
+int count_bits(std::span<const uint16_t> rows);
 
 }  // namespace splatkiln

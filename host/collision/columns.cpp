@@ -1,26 +1,16 @@
 #include "collision/columns.hpp"
 
-#include <malloc.h>
-
 #include <numeric>
 
 #include "collision/set_search.hpp"
 #include "core/error.hpp"
-#include "core/parts.hpp"
 #include "core/system_limits.hpp"
 
 namespace splatkiln {
 namespace {
 
 // With the floors that are found on it.
-constexpr uint64_t kBytesPerTile = 24'000;
-
-// Large arrays come straight from the system, so they cannot reuse what many freed bricks and lists
-// have left in the heap. For a small scene, giving that back is not worth the time.
-void release_heap(size_t tiles) {
-  constexpr size_t kLeastTiles = 1024;
-  if (tiles >= kLeastTiles) malloc_trim(0);
-}
+constexpr uint64_t kBytesPerTile = 8'000;
 
 [[noreturn]] void refuse_floors() {
   throw LimitError("there is not enough memory to find its floors", code::kOutOfMemory);
@@ -102,13 +92,14 @@ class TileScan {
     enter_layer(reached_, {}, 0);
   }
 
-  void list(Columns::Tile& tile, std::vector<Run>& runs) const {
-    tile.starts = {};
-    for (const Ended& ended : ended_) ++tile.starts[ended.column + 1];
-    std::partial_sum(tile.starts.begin(), tile.starts.end(), tile.starts.begin());
-    runs.resize(ended_.size());
-    auto next = tile.starts;
+  [[nodiscard]] TileLists<Run> runs() const {
+    TileLists<Run>::Starts starts{};
+    for (const Ended& ended : ended_) ++starts[ended.column + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<Run> runs(ended_.size());
+    auto next = starts;
     for (const Ended& ended : ended_) runs[next[ended.column]++] = ended.run;
+    return {starts, runs};
   }
 
  private:
@@ -131,7 +122,7 @@ class TileScan {
   }
 
   std::array<uint16_t, Brick::kSide> rows_{};
-  std::array<int32_t, Columns::kTileColumns> bottoms_{};
+  std::array<int32_t, kTileColumns> bottoms_{};
   std::vector<Ended> ended_;
   int32_t reached_ = 0;
 };
@@ -144,7 +135,6 @@ Columns::Columns(const VoxelSet& solid, const DiscWidths& disc, const ProgressSh
   // The widened solids take more memory than their runs, so they are made a patch at a time.
   std::vector<VoxelBox> patches;
   split_into_patches(solid, solid.top, radius, most_tiles, patches);
-  std::vector<Part<Run>> runs;
   for (const VoxelBox& patch : patches) {
     const ProgressShare half = progress.part(0.5 / static_cast<double>(patches.size()));
     const VoxelSet wider =
@@ -155,24 +145,14 @@ Columns::Columns(const VoxelSet& solid, const DiscWidths& disc, const ProgressSh
     split_into_tiles(patch, {x, z, {{&wider.root, {y, y + wider.top.side()}}}}, wider.top.level,
                      most_tiles - first, stacks);
     tiles_.resize(first + stacks.size());
-    runs.resize(tiles_.size());
     parallel_for(stacks.size(), [&](size_t index) {
-      Tile& tile = tiles_[first + index];
-      tile.x = stacks[index].x;
-      tile.z = stacks[index].z;
-      TileScan(stacks[index], patch).list(tile, runs[first + index].values);
+      const Stack& stack = stacks[index];
+      tiles_[first + index] = {stack.x, stack.z, TileScan(stack, patch).runs()};
       half.advance(1, stacks.size());
     });
   }
-  release_heap(tiles_.size());
-  uint32_t before = 0;
-  for (Tile& tile : tiles_) {
+  for (const Tile& tile : tiles_)
     tile_indices_.emplace(key_of(tile.x, tile.z), tile_indices_.size());
-    for (uint32_t& start : tile.starts) start += before;
-    before = tile.starts.back();
-  }
-  runs_ = joined(runs);
-  release_heap(tiles_.size());
 }
 
 const Columns::Tile* Columns::find(uint64_t key) const {

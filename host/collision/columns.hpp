@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collision/disc.hpp"
-#include "core/host_array.hpp"
+#include "collision/tile_lists.hpp"
 
 namespace splatkiln {
 
@@ -14,35 +14,41 @@ namespace splatkiln {
 struct Run {
   int32_t bottom;
   int32_t top;
+
+  bool operator==(const Run&) const = default;
 };
 
 class Columns {
  public:
-  static constexpr int kTileSide = Brick::kSide;
-  static constexpr int kTileColumns = kTileSide * kTileSide;
-
   struct Tile {
     int32_t x;
     int32_t z;
-    std::array<uint32_t, kTileColumns + 1> starts;  // in the runs; x is fastest
+    TileLists<Run> runs;
   };
+
+  // The column's number in its tile.
+  static int column_at(int32_t x, int32_t z) { return (x & 15) | (z & 15) << 4; }
 
   // Remembers the tiles that it met last. Each thread needs its own.
   class Reader {
    public:
     explicit Reader(const Columns& columns) : columns_(columns) { keys_.fill(kNoKey); }
 
-    // From the lowest up. Any column may be asked for.
-    std::span<const Run> at(int32_t x, int32_t z) {
+    // Null if it has no solid.
+    const Tile* tile_at(int32_t x, int32_t z) {
       const uint64_t key = key_of(x, z);
       const size_t slot = (x >> 4 & 7) | (z >> 4 & 7) << 3;
       if (keys_[slot] != key) {
         keys_[slot] = key;
         tiles_[slot] = columns_.find(key);
       }
-      if (tiles_[slot] == nullptr) return {};
-      const uint32_t* start = &tiles_[slot]->starts[(x & 15) | (z & 15) << 4];
-      return {columns_.runs_.data() + start[0], start[1] - start[0]};
+      return tiles_[slot];
+    }
+
+    // From the lowest up. Any column may be asked for.
+    std::span<const Run> at(int32_t x, int32_t z) {
+      const Tile* tile = tile_at(x, z);
+      return tile == nullptr ? std::span<const Run>() : tile->runs[column_at(x, z)];
     }
 
     bool is_free(int32_t x, int32_t z, const Run& heights) {
@@ -67,8 +73,6 @@ class Columns {
   Columns(const VoxelSet& solid, const DiscWidths& disc, const ProgressShare& progress = {});
 
   [[nodiscard]] const std::vector<Tile>& tiles() const { return tiles_; }
-  [[nodiscard]] size_t run_count() const { return runs_.size(); }
-  [[nodiscard]] size_t index_of(const Run& run) const { return &run - runs_.data(); }
 
  private:
   static uint64_t key_of(int32_t x, int32_t z) {
@@ -78,7 +82,6 @@ class Columns {
   [[nodiscard]] const Tile* find(uint64_t key) const;
 
   std::vector<Tile> tiles_;
-  HostArray<Run> runs_;
   std::unordered_map<uint64_t, uint32_t> tile_indices_;
 };
 

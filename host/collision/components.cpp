@@ -32,7 +32,7 @@ Components::Components(VoxelSet set, const ProgressShare& progress)
   list_leaves(set_.root, set_.top);
   for_each_leaf(leaves_.size(), progress.part(0.5), [&](size_t index) {
     Leaf& leaf = leaves_[index];
-    if (leaf.region->is_mixed()) leaf.pieces = leaf.region->brick().separate_pieces();
+    if (leaf.region->is_mixed()) leaf.pieces = BrickPieces(leaf.region->brick());
   });
   Id pieces = 0;
   for (Leaf& leaf : leaves_) {
@@ -79,7 +79,9 @@ void Components::join_neighbours(size_t leaf) {
     const Leaf& low = upward ? own : next;
     const Leaf& high = upward ? next : own;
     for (Id first = low.first_piece; first < low.end_piece(); ++first) {
-      if (!high.pieces.empty() && !low.piece(first).touches(high.region->brick(), axis)) continue;
+      if (!high.pieces.empty() &&
+          !low.piece(first).touches(BrickPiece::all_of(high.region->brick()), axis))
+        continue;
       for (Id second = high.first_piece; second < high.end_piece(); ++second) {
         if (low.piece(first).touches(high.piece(second), axis)) join(first, second);
       }
@@ -129,7 +131,7 @@ std::vector<Components::Size> Components::sizes() const {
     const Leaf& leaf = leaves_[index];
     for (Id piece = leaf.first_piece; piece < leaf.end_piece(); ++piece) {
       voxels[piece] = leaf.region->is_full() ? voxels_in(overlap(set_.grid, leaf.place.box()))
-                                             : leaf.piece(piece).count();
+                                             : count_bits(leaf.piece(piece).rows);
     }
   });
   std::vector<Size> sizes;
@@ -158,11 +160,14 @@ Region Components::select(const Region& region, const Place& place,
   const uint64_t name = brick_holding(place.corner).name;
   const Leaf& leaf = leaves_[std::lower_bound(names_.begin(), names_.end(), name) - names_.begin()];
   if (leaf.pieces.empty()) return keeps(parents_[leaf.first_piece]) ? region : Region();
+  Id kept_pieces = 0;
   Brick kept;
   for (Id piece = leaf.first_piece; piece < leaf.end_piece(); ++piece) {
-    if (keeps(parents_[piece])) kept |= leaf.piece(piece);
+    if (!keeps(parents_[piece])) continue;
+    leaf.piece(piece).add_to(kept);
+    ++kept_pieces;
   }
-  return Region::of(kept);
+  return kept_pieces == leaf.pieces.size() ? region : Region::of(kept);
 }
 
 }  // namespace splatkiln

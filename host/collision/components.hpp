@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "collision/brick_pieces.hpp"
 #include "collision/voxel_set.hpp"
 
 namespace splatkiln {
@@ -36,14 +37,14 @@ class Components {
   struct Leaf {
     Place place;
     const Region* region;
-    std::vector<Brick> pieces = {};  // none if it is one piece
+    BrickPieces pieces = {};  // none if it is one piece
     Id first_piece = 0;
 
     [[nodiscard]] Id end_piece() const {
       return first_piece + std::max(Id{1}, static_cast<Id>(pieces.size()));
     }
-    [[nodiscard]] const Brick& piece(Id id) const {
-      return pieces.empty() ? region->brick() : pieces[id - first_piece];
+    [[nodiscard]] BrickPiece piece(Id id) const {
+      return pieces.empty() ? BrickPiece::all_of(region->brick()) : pieces[id - first_piece];
     }
   };
 

@@ -1,6 +1,7 @@
 #include "collision/disc.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "collision/spread.hpp"
 
@@ -57,38 +58,37 @@ class DiscWidener {
   }
 
   [[nodiscard]] Brick widen_brick(const Around& around) const {
-    // Three bricks in a line along z are one array of rows.
-    std::array<std::array<uint16_t, size_t{3} * Brick::kRows>, 3> lines{};
+    // Three bricks in a line along z are one array of words, with four rows in each.
+    constexpr size_t kWords = sizeof(Brick) / sizeof(uint64_t);
+    constexpr size_t kSliceWords = kWords / Brick::kSide;
+    constexpr uint64_t kEachRow = 0x0001'0001'0001'0001;
+    std::array<std::array<uint64_t, 3 * kWords>, 3> lines{};
     for (size_t z = 0; z < 3; ++z) {
       for (size_t x = 0; x < 3; ++x) {
         if (around[z][x] != nullptr)
-          std::ranges::copy(around[z][x]->brick().rows, &lines[x][z * Brick::kRows]);
+          std::memcpy(&lines[x][z * kWords], around[z][x]->brick().rows.data(), sizeof(Brick));
       }
     }
     const auto& [left, middle, right] = lines;
     auto wide = middle;
-    Brick sum;
+    std::array<uint64_t, kWords> sum{};
     // From the disc's shortest rows to its longest, so that `wide` only has to grow.
     int width = 0;
-    for (auto z = static_cast<int>(disc_.size()) - 1; z >= 0; --z) {
+    for (size_t z = disc_.size(); z-- > 0;) {
+      const size_t margin = z * kSliceWords;
       while (width < disc_[z]) {
-        ++width;
-        // Multiplying keeps the work in 16-bit lanes, where a shift would widen it.
-        const auto up = static_cast<uint16_t>(1U << width);
-        const auto down = static_cast<uint16_t>(1U << (Brick::kSide - width));
-        for (int row = Brick::kRows - z * Brick::kSide; row < 2 * Brick::kRows + z * Brick::kSide;
-             ++row) {
-          wide[row] |= static_cast<uint16_t>(middle[row] * up) |
-                       static_cast<uint16_t>(uint32_t{left[row]} * up >> Brick::kSide) |
-                       static_cast<uint16_t>(uint32_t{middle[row]} * down >> Brick::kSide) |
-                       static_cast<uint16_t>(right[row] * down);
+        const int rest = Brick::kSide - ++width;
+        const uint64_t from_left = kEachRow * ((1U << width) - 1);
+        const uint64_t from_right = from_left << rest;
+        for (size_t word = kWords - margin; word < 2 * kWords + margin; ++word) {
+          wide[word] |= (middle[word] << width & ~from_left) | (left[word] >> rest & from_left) |
+                        (middle[word] >> width & ~from_right) | (right[word] << rest & from_right);
         }
       }
-      for (int row = 0; row < Brick::kRows; ++row)
-        sum.rows[row] |= wide[Brick::kRows + row - z * Brick::kSide] |
-                         wide[Brick::kRows + row + z * Brick::kSide];
+      for (size_t word = 0; word < kWords; ++word)
+        sum[word] |= wide[kWords + word - margin] | wide[kWords + word + margin];
     }
-    return sum;
+    return std::bit_cast<Brick>(sum);
   }
 
   const VoxelSet& set_;

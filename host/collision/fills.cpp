@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collision/clearest_stand.hpp"
 #include "collision/components.hpp"
 #include "collision/scene_parts.hpp"
 #include "collision/set_search.hpp"
@@ -412,10 +413,10 @@ Filled fill_and_carve(CleanVoxels clean, const FillOptions& options,
       floors = std::make_shared<Floors>(voxels, options.walk.value_or(Walker()), options.dense,
                                         stage.part(floors_share), options.detail.get());
     }
-    const Floors::Id stand =
-        seed ? floors->stand_under(*seed, 0) : floors->clearest_stand(stage.part(1 - floors_share));
-    if (stand != Floors::kNone) {
-      filled.seed = seed_at(*floors, stand);
+    const std::optional<Stand> stand = seed ? floors->stand_under(*seed, 0)
+                                            : clearest_stand(*floors, stage.part(1 - floors_share));
+    if (stand) {
+      filled.seed = seed_at(*floors, stand->foot);
     } else if (seed) {
       throw Error(code::kNoOpenSpace, "",
                   phrase("there is no floor at {} {}; {}", setting::kSeed, typed_seed(*seed),

@@ -5,11 +5,11 @@
 
 namespace splatkiln {
 
-double share_of_holes(const Floors& floors, Floors::Id area, double widest, const Detail& detail,
+double share_of_holes(const Floors& floors, AreaId area, double widest, const Detail& detail,
                       const ProgressShare& progress) {
-  const Floors::Shape& shape = floors.shape();
+  const WalkerShape& shape = floors.shape();
   const double size = floors.voxels().voxel_size;
-  Columns::Reader blocks = floors.blocks();
+  Stands::Reader blocks(floors.stands());
   const auto is_gap = [&](const Int3& foot) {
     return blocks.is_free(foot[0], foot[2], {INT32_MIN, foot[1] + shape.height});
   };
@@ -18,19 +18,16 @@ double share_of_holes(const Floors& floors, Floors::Id area, double widest, cons
     return std::pair(std::floor(point[0] / square_side), std::floor(point[2] / square_side));
   };
   std::map<std::pair<double, double>, double> hole_columns;
-  const std::span<const Floors::Stand> stands = floors.stands();
-  for (const Floors::Stand& stand : stands) {
-    progress.at_item(&stand - stands.data(), stands.size());
-    if (stand.area != area) continue;
-    for (const Floors::Offset& way : Floors::kWays) {
+  floors.stands().for_each_in(area, progress, [&](const Stand& stand) {
+    for (const ColumnOffset& way : kFourWays) {
       Int3 foot = beside(stand.foot, way);
       int32_t width = 0;
       for (; width * size <= widest && is_gap(foot); ++width) foot = beside(foot, way);
       // A hole's column is met from all four sides.
-      if (width > 0 && floors.stand_near(blocks, foot) != Floors::kNone)
+      if (width > 0 && blocks.near(foot))
         hole_columns[square_at(floors.position_of(stand.foot))] += width / 4.0;
     }
-  }
+  });
   double columns = 0;
   for (const DetailPoint& point : detail)
     columns += point.share * hole_columns[square_at(point.position)];

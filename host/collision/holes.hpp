@@ -8,7 +8,7 @@ namespace splatkiln {
 // So a hole in a road counts, and the ragged fringe of a capture doesn't. A hole is a gap, at most
 // `widest` across, with no obstacle in it, nothing below it, and floor at the same height beyond
 // it.
-double share_of_holes(const Floors& floors, Floors::Id area, double widest, const Detail& detail,
+double share_of_holes(const Floors& floors, AreaId area, double widest, const Detail& detail,
                       const ProgressShare& progress = {});
 
 }  // namespace splatkiln

@@ -32,33 +32,32 @@ bool is_in_sight(const Floors& floors, SetReader& solids, const Double3& eye, co
 
 }  // namespace
 
-std::vector<std::vector<Floors::Id>> lookouts_on(const Floors& floors,
-                                                 std::span<const Floors::Id> areas) {
-  std::vector<Floors::Id> place_of_area(floors.areas().size(), Floors::kNone);
+std::vector<std::vector<Int3>> lookouts_on(const Floors& floors, std::span<const AreaId> areas) {
+  std::vector<AreaId> place_of_area(floors.areas().size(), kNoArea);
   std::vector<int32_t> spacings;
-  for (const Floors::Id area : areas) {
-    place_of_area[area] = static_cast<Floors::Id>(spacings.size());
+  for (const AreaId area : areas) {
+    place_of_area[area] = static_cast<AreaId>(spacings.size());
     const double widest =
         std::sqrt(static_cast<double>(floors.areas()[area].stands) / kMostLookouts);
     spacings.push_back(std::max({1, floors.shape().height / 4, static_cast<int32_t>(widest)}));
   }
-  std::vector<std::vector<Floors::Id>> lookouts(areas.size());
-  for (Floors::Id id = 0; id < floors.stands().size(); ++id) {
-    const auto& [foot, area] = floors.stands()[id];
-    const Floors::Id place = place_of_area[area];
-    if (place != Floors::kNone && foot[0] % spacings[place] == 0 && foot[2] % spacings[place] == 0)
-      lookouts[place].push_back(id);
-  }
+  std::vector<std::vector<Int3>> lookouts(areas.size());
+  floors.stands().for_each_around(floors.voxels().solid.grid, {}, [&](const Stand& stand) {
+    const AreaId place = place_of_area[stand.area];
+    const Int3& foot = stand.foot;
+    if (place != kNoArea && foot[0] % spacings[place] == 0 && foot[2] % spacings[place] == 0)
+      lookouts[place].push_back(foot);
+  });
   return lookouts;
 }
 
-Double3 eye_on(const Floors& floors, Floors::Id stand) {
-  Double3 eye = floors.position_of(floors.stands()[stand].foot);
+Double3 eye_on(const Floors& floors, const Int3& foot) {
+  Double3 eye = floors.position_of(foot);
   eye[1] += eye_height_of(floors.walker());
   return eye;
 }
 
-std::vector<Sight> sights_from(const Floors& floors, std::span<const Floors::Id> lookouts,
+std::vector<Sight> sights_from(const Floors& floors, std::span<const Int3> lookouts,
                                const Detail& detail, const ProgressShare& progress) {
   const double height = floors.walker().height;
   const double range = kRangeOfSight * height;

@@ -5,11 +5,11 @@
 
 namespace splatkiln {
 
-// For each of these areas, its stands on a square lattice, which is wider on a larger area.
-std::vector<std::vector<Floors::Id>> lookouts_on(const Floors& floors,
-                                                 std::span<const Floors::Id> areas);
+// For each of these areas, the feet of its stands on a square lattice, which is wider on a larger
+// area.
+std::vector<std::vector<Int3>> lookouts_on(const Floors& floors, std::span<const AreaId> areas);
 
-Double3 eye_on(const Floors& floors, Floors::Id stand);
+Double3 eye_on(const Floors& floors, const Int3& foot);
 
 enum class Sight : uint8_t {
   kHidden,
@@ -19,7 +19,7 @@ enum class Sight : uint8_t {
 };
 
 // One for each point.
-std::vector<Sight> sights_from(const Floors& floors, std::span<const Floors::Id> lookouts,
+std::vector<Sight> sights_from(const Floors& floors, std::span<const Int3> lookouts,
                                const Detail& detail, const ProgressShare& progress = {});
 
 }  // namespace splatkiln

@@ -7,34 +7,34 @@
 #include <cmath>
 #include <map>
 
+#include "collision/clearest_stand.hpp"
 #include "core/text.hpp"
 
 namespace splatkiln {
 namespace {
 
-using Id = Floors::Id;
-
 // Steps off the edges of an area, and off those of each area that one drops onto.
 class FallSearch {
  public:
   explicit FallSearch(const Floors& floors)
-      : floors_(floors), reader_(floors.blocks()), states_(floors.areas().size()) {}
+      : floors_(floors), reader_(floors.stands()), states_(floors.areas().size()) {}
 
-  std::vector<Double3> from(Id area, const ProgressShare& progress) {
-    const std::span<const Floors::Stand> stands = floors_.stands();
+  std::vector<Double3> from(AreaId area, const ProgressShare& progress) {
     states_[area] = State::kLandedOn;
     // Nobody knows how many rounds follow the first.
     ProgressShare round = progress;
     while (std::count(states_.begin(), states_.end(), State::kLandedOn) > 0) {
-      for (State& state : states_)
-        state = state == State::kLandedOn ? State::kSearching
-                : state == State::kUnseen ? state
-                                          : State::kDone;
-      for (const Floors::Stand& stand : stands) {
-        round.at_item(&stand - stands.data(), stands.size());
-        if (states_[stand.area] != State::kSearching) continue;
-        for (const Floors::Offset& way : Floors::kWays) step_off(stand.foot, way);
+      VoxelBox searched;
+      for (AreaId id = 0; id < states_.size(); ++id) {
+        if (states_[id] == State::kUnseen) continue;
+        states_[id] = states_[id] == State::kLandedOn ? State::kSearching : State::kDone;
+        if (states_[id] == State::kSearching)
+          searched = Enclose()(searched, floors_.areas()[id].feet);
       }
+      floors_.stands().for_each_around(searched, round, [&](const Stand& stand) {
+        if (states_[stand.area] != State::kSearching) return;
+        for (const ColumnOffset& way : kFourWays) step_off(stand.foot, way);
+      });
       round = progress.part(0);
     }
     std::vector<Double3> places;
@@ -46,8 +46,8 @@ class FallSearch {
  private:
   enum class State : uint8_t { kUnseen, kLandedOn, kSearching, kDone };
 
-  void step_off(const Int3& edge, const Floors::Offset& way) {
-    const Floors::Shape& shape = floors_.shape();
+  void step_off(const Int3& edge, const ColumnOffset& way) {
+    const WalkerShape& shape = floors_.shape();
     Int3 foot = beside(edge, way);
     if (!reader_.is_free(foot[0], foot[2], {foot[1] - shape.step - 1, foot[1] + shape.height}))
       return;
@@ -55,14 +55,14 @@ class FallSearch {
     if (foot[1] == INT32_MIN) {
       const Double3 place = floors_.position_of(edge);
       falls_.try_emplace({std::floor(place[0] / 2), std::floor(place[2] / 2)}, place);
-    } else if (const Id stand = floors_.stand_near(reader_, foot); stand != Floors::kNone) {
-      State& state = states_[floors_.stands()[stand].area];
+    } else if (const std::optional<Stand> stand = reader_.near(foot)) {
+      State& state = states_[stand->area];
       if (state == State::kUnseen) state = State::kLandedOn;
     }
   }
 
   const Floors& floors_;
-  Columns::Reader reader_;
+  Stands::Reader reader_;
   std::vector<State> states_;  // of the areas
   std::map<std::pair<double, double>, Double3> falls_;
 };
@@ -79,7 +79,7 @@ std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floor
                    seed_advice(floors, progress));
   if (!check.spawn) return failure("there is no place to stand", advice_to_inspect());
   const std::string spawn = voxels.point_text(*check.spawn);
-  const Id best = floors.best_area();
+  const AreaId best = floors.best_area();
   if (floors.areas()[check.area].is_roof && !floors.areas()[best].is_roof)
     return failure(fmt::format("the spawn {} is on a roof", spawn), seed_advice(floors, progress));
   if (check.reachable_area < least_area) {
@@ -98,14 +98,14 @@ std::optional<Diagnostic> failure_of(const WalkCheck& check, const Floors& floor
 
 // Whole numbers keep the directions the same everywhere.
 std::array<Heading, 16> headings_from(const Floors& floors, const Int3& foot) {
-  constexpr std::array<Floors::Offset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
+  constexpr std::array<ColumnOffset, 4> kQuarter{{{0, -2}, {1, -2}, {2, -2}, {2, -1}}};
   constexpr size_t kLooks = 16;
-  const Floors::Shape& shape = floors.shape();
+  const WalkerShape& shape = floors.shape();
   SetReader reader = floors.solids();
   std::array<Double3, kLooks> headings{};
   std::array<int32_t, kLooks> room{};
   for (size_t look = 0; look < kLooks; ++look) {
-    Floors::Offset way = kQuarter[look % 4];
+    ColumnOffset way = kQuarter[look % 4];
     for (size_t turn = 0; turn < look / 4; ++turn) way = {-way.z, way.x};
     const double length = std::sqrt(way.x * way.x + way.z * way.z);
     headings[look] = {way.x / length, 0, way.z / length};
@@ -134,14 +134,14 @@ std::string typed_seed(const Double3& seed) {
 WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, double least_area,
                      const ProgressShare& progress) {
   WalkCheck check;
-  const Id start = seed ? floors.stand_under(*seed, floors.walker().radius)
-                        : floors.clearest_stand(progress.part(0.5));
-  if (start != Floors::kNone) {
-    const Floors::Stand& stand = floors.stands()[start];
+  const std::optional<Stand> start = seed ? floors.stand_under(*seed, floors.walker().radius)
+                                          : clearest_stand(floors, progress.part(0.5));
+  if (start) {
+    const Stand& stand = *start;
     check.spawn = floors.position_of(stand.foot);
     check.heading =
         std::ranges::max(headings_from(floors, stand.foot), {}, &Heading::openness).direction;
-    check.stand = start;
+    check.foot = stand.foot;
     check.area = stand.area;
     check.reachable_area = floors.size_of(stand.area);
     check.falls = FallSearch(floors).from(stand.area, progress.part(seed ? 1 : 0.5));
@@ -154,13 +154,13 @@ WalkCheck check_walk(const Floors& floors, const std::optional<Double3>& seed, d
 
 double floor_area_of(const Floors& floors) {
   double sum = 0;
-  for (Id area = 0; area < floors.areas().size(); ++area)
+  for (AreaId area = 0; area < floors.areas().size(); ++area)
     sum += floors.areas()[area].is_roof ? 0 : floors.size_of(area);
   return sum;
 }
 
-Double3 seed_at(const Floors& floors, Id stand) {
-  Int3 voxel = floors.stands()[stand].foot;
+Double3 seed_at(const Floors& floors, const Int3& foot) {
+  Int3 voxel = foot;
   voxel[1] += floors.shape().height * 3 / 5;
   return floors.voxels().centre_of(voxel);
 }
@@ -170,11 +170,11 @@ Phrase advice_to_inspect() {
 }
 
 Phrase seed_advice(const Floors& floors, const ProgressShare& progress) {
-  const Id stand = floors.clearest_stand(progress.part(0));
-  if (stand == Floors::kNone) return "there is no place to stand; " + advice_to_inspect();
+  const std::optional<Stand> stand = clearest_stand(floors, progress.part(0));
+  if (!stand) return "there is no place to stand; " + advice_to_inspect();
   return phrase("use {} {}, on a floor of {}", setting::kSeed,
-                floors.voxels().point_text(seed_at(floors, stand)),
-                area_text(floors.size_of(floors.stands()[stand].area)));
+                floors.voxels().point_text(seed_at(floors, stand->foot)),
+                area_text(floors.size_of(stand->area)));
 }
 
 std::string walk_text(const WalkCheck& check) {

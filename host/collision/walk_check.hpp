@@ -10,10 +10,10 @@ namespace splatkiln {
 
 // Places are on the floor, in the world frame. Areas are those of the walker's centre.
 struct WalkCheck {
-  std::optional<Double3> spawn;      // none if the walker cannot stand at the seed
-  Floors::Id stand = Floors::kNone;  // the same place
-  Double3 heading{0, 0, -1};         // from there, into the most open space
-  Floors::Id area = Floors::kNone;   // the spawn's
+  std::optional<Double3> spawn;  // none if the walker cannot stand at the seed
+  Int3 foot{};                   // the same place
+  Double3 heading{0, 0, -1};     // from there, into the most open space
+  AreaId area = kNoArea;         // the spawn's
   double reachable_area = 0;
   double floor_area = 0;       // all that is no roof
   std::vector<Double3> falls;  // where one can fall out of the world; one for each 2 x 2 units
@@ -38,8 +38,8 @@ std::array<Heading, 16> headings_from(const Floors& floors, const Int3& foot);
 
 double floor_area_of(const Floors& floors);
 
-// A point that --seed-pos takes for this stand, at which a carve's box fits too.
-Double3 seed_at(const Floors& floors, Floors::Id stand);
+// A point that --seed-pos takes for the stand here, at which a carve's box fits too.
+Double3 seed_at(const Floors& floors, const Int3& foot);
 
 // As it was typed: x,y,z, or x,z for one that is on the ground.
 std::string typed_seed(const Double3& seed);

@@ -21,7 +21,7 @@ constexpr int32_t kMostHeadroom = 20;
 constexpr int32_t kBrickSide = Brick::kSide;
 
 // One height of a tile, with a bit for each column.
-using Layer = std::bitset<Columns::kTileColumns>;
+using Layer = std::bitset<kTileColumns>;
 using LayerRows = std::array<uint16_t, kBrickSide>;
 using BrickLayers = std::array<Layer, kBrickSide>;
 
@@ -70,15 +70,11 @@ VoxelSet set_of(std::vector<PlacedBrick> bricks, const VoxelBox& grid) {
 }
 
 // The voxel of each stand, counted from `origin`.
-std::vector<PlacedBrick> feet_of(const Floors& floors, Floors::Id area, const Int3& origin,
+std::vector<PlacedBrick> feet_of(const Floors& floors, AreaId area, const Int3& origin,
                                  const ProgressShare& progress) {
   std::map<Int3, Brick> bricks;
   auto recent = bricks.end();
-  const auto stands = floors.stands();
-  size_t done = 0;
-  for (const Floors::Stand& stand : stands) {
-    progress.at_item(done++, stands.size());
-    if (stand.area != area) continue;
+  floors.stands().for_each_in(area, progress, [&](const Stand& stand) {
     const int32_t x = stand.foot[0] - origin[0];
     const int32_t y = stand.foot[1] - origin[1];
     const int32_t z = stand.foot[2] - origin[2];
@@ -86,7 +82,7 @@ std::vector<PlacedBrick> feet_of(const Floors& floors, Floors::Id area, const In
     if (recent == bricks.end() || !contains(Place{recent->first}.box(), {corner, corner}))
       recent = bricks.try_emplace(corner).first;
     recent->second.rows[y - corner[1] + kBrickSide * (z - corner[2])] |= 1U << (x - corner[0]);
-  }
+  });
   std::vector<PlacedBrick> placed;
   placed.reserve(bricks.size());
   for (; !bricks.empty(); bricks.erase(bricks.begin()))
@@ -189,13 +185,14 @@ class OpenSpace {
     const Layers bottoms = bottoms_of(layers_from(discs_, base, count), solid);
     // The viewer's walker takes any wall that touches its feet for ground, so once it is in the
     // air it can rise along an upright wall. Above its head the space is therefore a voxel
-    // narrower, which pushes its feet off the wall. It jumps half its height, and a lid on the
+    // narrower, which pushes its feet off the wall. A lid on the
     // boundary between two blocks costs the least.
     Layers body;
     Layers jump;
     if (inner_discs_) {
       body = raised(bottoms, shape_.height + shape_.step, 1);
-      jump = raised(layers_from(*inner_discs_, base, count), shape_.height * 3 / 2, kBlockSide);
+      jump = raised(layers_from(*inner_discs_, base, count),
+                    static_cast<size_t>(kReachOfJump * shape_.height), kBlockSide);
     }
     const auto at = [](const Layers& layers, size_t y) {
       return y < layers.size() ? layers[y] : Layer();
@@ -227,7 +224,7 @@ class OpenSpace {
   }
 
   const VoxelSet& solid_;
-  const Floors::Shape& shape_;
+  const WalkerShape& shape_;
   Int3 origin_;
   int32_t lid_;
   VoxelSet discs_;                       // around each foot
@@ -244,9 +241,9 @@ int32_t sky_above(const WorldVoxels& voxels, const VoxelBox& feet) {
 
 }  // namespace
 
-WorldVoxels walk_space(const Floors& floors, Floors::Id area, const ProgressShare& progress) {
+WorldVoxels walk_space(const Floors& floors, AreaId area, const ProgressShare& progress) {
   constexpr auto kShell = static_cast<int32_t>(kBlockSide);
-  const Floors::Shape& shape = floors.shape();
+  const WalkerShape& shape = floors.shape();
   const WorldVoxels& before = floors.voxels();
   const VoxelBox& feet = floors.areas()[area].feet;
   const bool is_outdoors = has_open_sky(floors.areas()[area]);

@@ -11,9 +11,9 @@
 namespace splatkiln {
 namespace {
 
-void warn_of_lost_rooms(const Floors& floors, Floors::Id own, const Warn& warn) {
-  for (Floors::Id id = 0; id < floors.areas().size(); ++id) {
-    const Floors::Area& area = floors.areas()[id];
+void warn_of_lost_rooms(const Floors& floors, AreaId own, const Warn& warn) {
+  for (AreaId id = 0; id < floors.areas().size(); ++id) {
+    const Area& area = floors.areas()[id];
     if (id == own || 4 * area.sheltered < 3 * area.stands ||
         3 * area.appeal < floors.areas()[own].appeal || floors.size_of(id) < kLeastWalkableArea) {
       continue;
@@ -32,23 +32,24 @@ void warn_of_lost_rooms(const Floors& floors, Floors::Id own, const Warn& warn) 
 void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const Warn& warn,
                    const ProgressShare& progress) {
   const Double3 seed = filled.seed.value();
-  const Floors::Id start = floors->stand_under(seed, floors->walker().height / 2);
-  if (start == Floors::kNone) {
+  const std::optional<Stand> start = floors->stand_under(seed, floors->walker().height / 2);
+  if (!start) {
     return warn({code::kStepSkipped, "",
                  phrase("{} was skipped: the walker cannot stand at or near the seed {}",
                         setting::kWalk, fmt::join(seed, ",")),
                  seed_advice(*floors, progress)});
   }
-  if (start != floors->stand_under(seed, floors->walker().radius)) {
-    filled.seed = seed_at(*floors, start);
+  const std::optional<Stand> near = floors->stand_under(seed, floors->walker().radius);
+  if (!near || near->foot != start->foot) {
+    filled.seed = seed_at(*floors, start->foot);
     const std::string place = filled.voxels.point_text(*filled.seed);
     warn({code::kSeedMoved, "",
           phrase("{} moved the seed from {}, where the walker has no room, to {}", setting::kWalk,
                  fmt::join(seed, ","), place),
           phrase("unless that is behind a wall, pass {} {}", setting::kSeed, place)});
   }
-  const Floors::Id own = floors->stands()[start].area;
-  const Floors::Id best = floors->best_area();
+  const AreaId own = start->area;
+  const AreaId best = floors->best_area();
   const bool is_roof = floors->areas()[own].is_roof;
   const double size = floors->size_of(own);
   if (is_roof || size < kLeastWalkableArea ||

@@ -161,13 +161,13 @@ class Publisher {
     const SpawnSearch search = options_.seed      ? SpawnSearch::kNone
                                : choices_.is_auto ? SpawnSearch::kAlways
                                                   : SpawnSearch::kIfPoor;
-    const Floors::Id first_stand = check.stand;
+    const Int3 first_foot = check.foot;
     const preview::Outlook outlook =
         improve_spawn(check, *collision.floors, search, drawable(), *options_.fills.detail,
                       context_.kernels, stage.part(0.6));
     collision.made.spawn = check.spawn;
-    if (check.stand != first_stand)
-      collision.made.filled.value().seed = seed_at(*collision.floors, check.stand);
+    if (check.foot != first_foot)
+      collision.made.filled.value().seed = seed_at(*collision.floors, check.foot);
     site_.detail_seen = collision.captured().areas()[collision.captured_area].seen;
     site_.view_sharpness = outlook.sharpness();
     doubt_floor(working_.name, collision, outlook, context_.warn);

@@ -164,7 +164,7 @@ class CollisionSearch {
     const CollisionScore score(*best_);
     std::optional<SiteCollision> kept = std::exchange(best_, std::nullopt);
     // Two large tries would not fit in memory together, so a large one is made again if need be.
-    if (static_cast<double>(kept->captured().stands().size()) > kMostGroundColumns / 2)
+    if (static_cast<double>(kept->captured().stands().column_count()) > kMostGroundColumns / 2)
       kept.reset();
     try {
       best_ = make_site_collision(task_, options, context_);
@@ -204,12 +204,12 @@ const Floors& SiteCollision::captured() const {
 }
 
 double SiteCollision::ground_cut_off() const {
-  const std::vector<Floors::Area>& areas = captured().areas();
+  const std::vector<Area>& areas = captured().areas();
   if (!check.spawn || areas[captured_area].is_indoors()) return 0;
-  const Floors::Area& own = areas[captured_area];
+  const Area& own = areas[captured_area];
   double largest = 0;
-  for (Floors::Id id = 0; id < areas.size(); ++id) {
-    const Floors::Area& other = areas[id];
+  for (AreaId id = 0; id < areas.size(); ++id) {
+    const Area& other = areas[id];
     if (id != captured_area && !other.is_indoors() && !other.is_roof && 2 * other.seen > own.seen &&
         4 * other.stands > own.stands)
       largest = std::max(largest, captured().size_of(id));
@@ -235,8 +235,8 @@ SiteCollision make_site_collision(const CollisionTask& task, const CollisionOpti
   site.check = check_published(options, filled, *site.floors, stage.part(0.3));
   site.captured_area = site.check.area;
   if (const std::shared_ptr<const Floors>& before = filled.walked) {
-    const Floors::Id start = before->stand_under(filled.seed.value(), options.walker().height / 2);
-    site.captured_area = before->stands()[start].area;
+    site.captured_area =
+        before->stand_under(filled.seed.value(), options.walker().height / 2).value().area;
   }
   return site;
 }

@@ -12,7 +12,7 @@ struct SiteCollision {
   bool is_sealed = false;
   std::shared_ptr<const Floors> floors = nullptr;  // of the finished voxels
   WalkCheck check = {};
-  Floors::Id captured_area = Floors::kNone;  // the spawn's, among the captured floors
+  AreaId captured_area = kNoArea;  // the spawn's, among the captured floors
   // Not told yet, since these voxels may be given up for others.
   std::vector<Diagnostic> warnings = {};
 

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "analysis/quantile.hpp"
 #include "collision/set_search.hpp"
 #include "collision/spread.hpp"
 #include "collision/walk_check.hpp"
+#include "collision/walk_space.hpp"
 #include "core/footprint.hpp"
 #include "core/splat_view.hpp"
 #include "core/text.hpp"
@@ -18,6 +20,7 @@ constexpr double kWallOpacity = 0.5;
 // floor off.
 constexpr double kMostFloorCutOff = 0.01;
 constexpr double kMostFloorTaken = 0.2;
+constexpr double kAllHeights = std::numeric_limits<double>::infinity();
 
 // What walk mode would start from, but for the fills.
 WorldVoxels without_islands(const CollisionOptions& options, const Octree& octree,
@@ -75,54 +78,98 @@ Octree with_voxels_of(const Octree& tree, const Octree& more, const ProgressShar
   return to_octree(voxels, progress.part(0.6));
 }
 
-// The standard voxels and those of the splats that leak; none if that adds nothing.
-std::optional<Octree> with_thin_walls(const MadeVoxels& made, const WorldVoxels& kept,
-                                      std::span<const Splat> splats, Context& context) {
-  const ProgressShare stage(context);
-  const HostArray<Splat> leaking = splats_that_leak(splats, kept, stage.part(0));
-  if (leaking.empty()) return std::nullopt;
+// The standard voxels and those of the splats that leak, up to the height `top`; none if that adds
+// nothing.
+std::optional<Octree> with_thin_walls(const MadeVoxels& made, const HostArray<Splat>& leaking,
+                                      double top, Context& context) {
+  context.begin(Stage::kRasterize);
   VoxelOptions watertight = made.rasterized.value();
   watertight.model = VoxelModel::kWatertight;
   watertight.opacity = std::max(watertight.opacity, kWallOpacity);
   watertight.box = made.octree->scene_bounds;
+  watertight.box->max[1] = std::min(watertight.box->max[1], top);
   const Octree walls = rasterize([&] { return SplatView(leaking.span()); }, watertight, context);
   if (walls.nodes.empty()) return std::nullopt;
   context.begin(Stage::kOctree);
-  return with_voxels_of(*made.octree, walls, stage);
+  return with_voxels_of(*made.octree, walls, ProgressShare(context));
 }
 
 // The area that walk mode would keep, if there is one.
-Floors::Id walked_area(const Floors& floors, const std::optional<Double3>& seed) {
-  if (!seed) return floors.areas().empty() ? Floors::kNone : floors.best_area();
-  const Floors::Id stand = floors.stand_under(*seed, floors.walker().radius);
-  return stand == Floors::kNone ? stand : floors.stands()[stand].area;
+AreaId walked_area(const Floors& floors, const std::optional<Double3>& seed) {
+  if (!seed) return floors.areas().empty() ? kNoArea : floors.best_area();
+  const std::optional<Stand> stand = floors.stand_under(*seed, floors.walker().radius);
+  return stand ? stand->area : kNoArea;
 }
 
-// Takes much less memory than the floors that it comes from.
-std::vector<Int3> reachable_feet(const Floors& floors, const std::optional<Double3>& seed) {
-  const Floors::Id area = walked_area(floors, seed);
-  std::vector<Int3> feet;
-  if (area != Floors::kNone) feet.reserve(floors.areas()[area].stands);
-  for (const Floors::Stand& stand : floors.stands()) {
-    if (stand.area == area) feet.push_back(stand.foot);
-  }
-  return feet;
+// The height up to which walk mode keeps single voxels, with `spare` more walkers' heights. Tree
+// tops are half of a garden's voxels, and sealing them would be of no use.
+double height_within_reach(const Floors& floors, AreaId area, const FillOptions& fills,
+                           double spare) {
+  if (area == kNoArea || !fills.walk || fills.has_fill() || !has_open_sky(floors.areas()[area]))
+    return kAllHeights;
+  return floors.position_of(floors.areas()[area].feet.max)[1] +
+         (kReachOfJump + spare) * floors.walker().height;
 }
 
-// Of the feet in the voxels `before`, those that can still stand, but not on the area `kept`.
-size_t feet_cut_off(std::span<const Int3> feet, const WorldVoxels& before, const Floors& after,
-                    Floors::Id kept, const ProgressShare& progress) {
-  Columns::Reader blocks = after.blocks();
-  size_t count = 0;
-  for (size_t index = 0; index < feet.size(); ++index) {
-    progress.at_item(index, feet.size());
-    const Floors::Id now =
-        after.stand_near(blocks, after.voxels().voxel_at(before.centre_of(feet[index])));
-    if (now != Floors::kNone && after.stands()[now].area != kept) ++count;
+// Floors take long to find among trees and towers. So if most of the grid lies far above the
+// capture's detail, they are first looked for below that.
+Floors floors_to_compare(const WorldVoxels& voxels, const CollisionOptions& options,
+                         const std::function<Floors(const WorldVoxels&)>& floors_in) {
+  constexpr double kHeightsAboveDetail = 6;
+  const Detail* detail = options.fills.detail.get();
+  if (detail == nullptr || detail->empty()) return floors_in(voxels);
+  const double cut =
+      quantile(*detail, 0.5, [](const DetailPoint& one) { return one.position[1]; }) +
+      kHeightsAboveDetail * options.walker().height;
+  if (2 * cut < voxels.bounds.min[1] + voxels.bounds.max[1]) {
+    WorldVoxels lower = voxels;
+    VoxelBox box = voxels.solid.grid;
+    box.max[1] = std::max(box.min[1], voxels.voxel_at({0, cut, 0})[1]);
+    lower.crop(box);
+    Floors floors = floors_in(lower);
+    const AreaId area = walked_area(floors, options.seed);
+    if (area != kNoArea &&
+        floors.position_of(floors.areas()[area].feet.max)[1] + options.walker().height < cut)
+      return floors;
   }
-  if (feet.empty()) progress.advance(1);
-  return count;
+  return floors_in(voxels);
 }
+
+// The floor that walk mode would keep, without the voxels, which can be large.
+class ReachableFloor {
+ public:
+  ReachableFloor(Floors floors, const CollisionOptions& options)
+      : grid_(floors.voxels()),
+        area_(walked_area(floors, options.seed)),
+        top_(height_within_reach(floors, area_, options.fills, 1)),
+        size_(area_ == kNoArea ? 0 : floors.size_of(area_)),
+        stands_(std::move(floors).take_stands()) {
+    grid_.solid.root = {};
+  }
+
+  [[nodiscard]] double top() const { return top_; }
+  [[nodiscard]] double size() const { return size_; }
+
+  // Of the part on which one can still stand in `after`, but not on its area `kept`.
+  [[nodiscard]] double size_cut_off(const Floors& after, AreaId kept,
+                                    const ProgressShare& progress) const {
+    Stands::Reader reader(after.stands());
+    uint64_t count = 0;
+    stands_.for_each_in(area_, progress, [&](const Stand& stand) {
+      const std::optional<Stand> now =
+          reader.near(after.voxels().voxel_at(grid_.centre_of(stand.foot)));
+      if (now && now->area != kept) ++count;
+    });
+    return grid_.voxel_size * grid_.voxel_size * static_cast<double>(count);
+  }
+
+ private:
+  WorldVoxels grid_;
+  AreaId area_;
+  double top_;
+  double size_;
+  Stands stands_;
+};
 
 // Returns false if it leaves the voxels as they are, to keep a doorway open. Throws LimitError,
 // with the cause, if it does so for a graver reason.
@@ -132,32 +179,37 @@ bool seal(MadeVoxels& made, std::span<const Splat> splats, const CollisionOption
   const ProgressShare stage(context);
   context.begin(Stage::kFill);
   made.clean = {without_islands(options, standard, stage), nullptr};
-  const WorldVoxels& kept = made.clean->voxels;
   context.begin(Stage::kRasterize);
-  std::optional<Octree> sealed = with_thin_walls(made, kept, splats, context);
-  if (!sealed) return true;
+  const HostArray<Splat> leaking = splats_that_leak(splats, made.clean->voxels, stage.part(0));
+  if (leaking.empty()) return true;
 
-  context.begin(Stage::kWalk);
-  const std::vector<Int3> feet = reachable_feet(
-      Floors(kept, options.walker(), made.dense, stage.part(0.35), options.fills.detail.get()),
-      options.seed);
-  // Only the place of those voxels is still needed, and they can be large.
-  WorldVoxels before = std::exchange(made.clean, std::nullopt)->voxels;
-  before.solid.root = {};
-  const auto after = std::make_shared<const Floors>(
-      without_islands(options, *sealed, stage.part(0.25)), options.walker(), made.dense,
-      stage.part(0.35), options.fills.detail.get());
-  const Floors::Id own = walked_area(*after, options.seed);
-  const double per_foot = standard.voxel_size * standard.voxel_size;
-  const double area = per_foot * static_cast<double>(feet.size());
-  const double left = own == Floors::kNone ? 0 : after->size_of(own);
-  const double cut_off =
-      per_foot * static_cast<double>(feet_cut_off(feet, before, *after, own, stage.part(0.05)));
+  const auto floors_in = [&](const WorldVoxels& voxels) {
+    context.begin(Stage::kWalk);
+    return Floors(voxels, options.walker(), made.dense, stage, options.fills.detail.get());
+  };
+  const ReachableFloor before(floors_to_compare(made.clean->voxels, options, floors_in), options);
+  made.clean.reset();
+  std::optional<Octree> sealed;
+  std::shared_ptr<const Floors> after;
+  AreaId own = kNoArea;
+  // Sealing may lead the walker higher, or show that it is indoors.
+  for (const double top : {before.top(), kAllHeights}) {
+    after = nullptr;
+    sealed = with_thin_walls(made, leaking, top, context);
+    if (!sealed) return true;
+    context.begin(Stage::kFill);
+    after = std::make_shared<const Floors>(floors_in(without_islands(options, *sealed, stage)));
+    own = walked_area(*after, options.seed);
+    if (height_within_reach(*after, own, options.fills, 0) <= top) break;
+  }
+  const double area = before.size();
+  const double left = own == kNoArea ? 0 : after->size_of(own);
   const std::string loss =
       fmt::format("the reachable floor would fall from {} to {}", area_text(area), area_text(left));
   // So much may lie behind a wall that the walker now passes through.
   if (area - left > kMostFloorTaken * area) throw LimitError(loss);
-  if (std::min(area - left, cut_off) > kMostFloorCutOff * area) {
+  if (area - left > kMostFloorCutOff * area &&
+      before.size_cut_off(*after, own, stage.part(0)) > kMostFloorCutOff * area) {
     context.listener.note("thin walls are not sealed: " + loss);
     return false;
   }

@@ -26,12 +26,10 @@ double detail_around(const Double3& eye, const Detail& detail, double near) {
 }
 
 // Whether there is level floor all round, which there is not on furniture or beside a wall.
-bool has_level_room(const Floors& floors, Columns::Reader& blocks, const Int3& foot,
-                    int32_t reach) {
+bool has_level_room(Stands::Reader& stands, const Int3& foot, int32_t reach) {
   for (int32_t x = -2; x <= 2; ++x) {
     for (int32_t z = -2; z <= 2; ++z) {
-      if (std::abs(x * z) < 4 &&
-          floors.stand_near(blocks, beside(foot, {x * reach / 2, z * reach / 2})) == Floors::kNone)
+      if (std::abs(x * z) < 4 && !stands.near(beside(foot, {x * reach / 2, z * reach / 2})))
         return false;
     }
   }
@@ -39,33 +37,32 @@ bool has_level_room(const Floors& floors, Columns::Reader& blocks, const Int3& f
 }
 
 struct SpawnCandidate {
-  Floors::Id stand;
+  Int3 foot;
   double detail;
 };
 
 // Roomy places with the most detail around them, the best first, and no two close together.
-std::vector<SpawnCandidate> promising_spawns(const Floors& floors, Floors::Id area,
+std::vector<SpawnCandidate> promising_spawns(const Floors& floors, AreaId area,
                                              const Detail& detail, double near) {
-  const std::vector<Floors::Id> lookouts = lookouts_on(floors, std::array{area})[0];
-  Columns::Reader blocks = floors.blocks();
+  const std::vector<Int3> lookouts = lookouts_on(floors, std::array{area})[0];
+  Stands::Reader stands(floors.stands());
   std::vector<SpawnCandidate> all;
   for (int32_t reach = floors.shape().height; reach > 0; reach = reach * 2 / 3) {
     all.clear();
-    for (const Floors::Id stand : lookouts) {
-      if (has_level_room(floors, blocks, floors.stands()[stand].foot, reach))
-        all.push_back({stand, 0});
+    for (const Int3& foot : lookouts) {
+      if (has_level_room(stands, foot, reach)) all.push_back({foot, 0});
     }
     // The most room that a fifth of the floor offers.
     if (5 * all.size() > lookouts.size()) break;
   }
   parallel_for(all.size(), [&](size_t i) {
-    all[i].detail = detail_around(eye_on(floors, all[i].stand), detail, near);
+    all[i].detail = detail_around(eye_on(floors, all[i].foot), detail, near);
   });
   std::ranges::stable_sort(all, std::greater(), &SpawnCandidate::detail);
   std::vector<SpawnCandidate> chosen;
   for (const SpawnCandidate& one : all) {
     const bool is_apart = std::ranges::all_of(chosen, [&](const SpawnCandidate& other) {
-      return squared_distance_between(eye_on(floors, one.stand), eye_on(floors, other.stand)) >
+      return squared_distance_between(eye_on(floors, one.foot), eye_on(floors, other.foot)) >
              floors.size_of(area) / 50;
     });
     if (is_apart) chosen.push_back(one);
@@ -74,11 +71,11 @@ std::vector<SpawnCandidate> promising_spawns(const Floors& floors, Floors::Id ar
   return chosen;
 }
 
-Double3 best_heading(const Floors& floors, Floors::Id stand, const preview::Outlook& outlook) {
+Double3 best_heading(const Floors& floors, const Int3& foot, const preview::Outlook& outlook) {
   const auto worth = [&](const Heading& heading) {
     return heading.openness * (0.1 + outlook.sharpness_towards(heading.direction));
   };
-  return std::ranges::max(headings_from(floors, floors.stands()[stand].foot), {}, worth).direction;
+  return std::ranges::max(headings_from(floors, foot), {}, worth).direction;
 }
 
 }  // namespace
@@ -102,35 +99,36 @@ preview::Outlook improve_spawn(WalkCheck& check, const Floors& floors, SpawnSear
   const auto worth = [](const preview::Outlook& one) {
     return one.sharpness() * one.ground_cover();
   };
-  Floors::Id stand = search == SpawnSearch::kAlways ? check.stand : Floors::kNone;
+  std::optional<Int3> foot;
+  if (search == SpawnSearch::kAlways) foot = check.foot;
   for (const SpawnCandidate& candidate : promising_spawns(floors, check.area, detail, near)) {
     if (candidate.detail < least_detail) break;
-    const preview::Outlook outlook(scene, eye_on(floors, candidate.stand), kernels, one_view);
+    const preview::Outlook outlook(scene, eye_on(floors, candidate.foot), kernels, one_view);
     if (worth(outlook) <= worth(best)) continue;
     best = outlook;
-    stand = candidate.stand;
+    foot = candidate.foot;
   }
-  if (stand == Floors::kNone) return best;
-  check.stand = stand;
-  check.spawn = floors.position_of(floors.stands()[stand].foot);
-  check.heading = best_heading(floors, stand, best);
+  if (!foot) return best;
+  check.foot = *foot;
+  check.spawn = floors.position_of(*foot);
+  check.heading = best_heading(floors, *foot, best);
   return best;
 }
 
 std::optional<preview::Person> person_for_size(const WalkCheck& check, const Floors& floors) {
-  Columns::Reader blocks = floors.blocks();
-  const Int3 start = floors.stands()[check.stand].foot;
+  Stands::Reader stands(floors.stands());
+  const Int3 start = check.foot;
   const int32_t height = floors.shape().height;
   // Walks straight on, so that nothing stands between the figure and the eye.
   const auto walk_along = [&](const Double3& way) {
     std::pair<int32_t, Int3> reached{0, start};
     while (reached.first < 2 * height) {
       const int32_t next = reached.first + 1;
-      const Floors::Id stand = floors.stand_near(
-          blocks, {start[0] + static_cast<int32_t>(std::lround(next * way[0])), reached.second[1],
-                   start[2] + static_cast<int32_t>(std::lround(next * way[2]))});
-      if (stand == Floors::kNone) break;
-      reached = {next, floors.stands()[stand].foot};
+      const std::optional<Stand> stand = stands.near(
+          {start[0] + static_cast<int32_t>(std::lround(next * way[0])), reached.second[1],
+           start[2] + static_cast<int32_t>(std::lround(next * way[2]))});
+      if (!stand) break;
+      reached = {next, stand->foot};
     }
     return reached;
   };

@@ -39,9 +39,10 @@ LimitError cannot_make(const std::string& name, const MadeVoxels& made, const Li
 std::optional<Double3> spawn_of(const Filled& filled) {
   if (!filled.walked) return std::nullopt;
   const Floors& floors = *filled.walked;
-  const Floors::Id stand = floors.stand_under(filled.seed.value(), floors.walker().radius);
-  if (stand == Floors::kNone) return std::nullopt;
-  return floors.position_of(floors.stands()[stand].foot);
+  const std::optional<Stand> stand =
+      floors.stand_under(filled.seed.value(), floors.walker().radius);
+  if (!stand) return std::nullopt;
+  return floors.position_of(stand->foot);
 }
 
 Octree rasterize(const std::function<SplatView()>& splats, const VoxelOptions& options,

@@ -11,7 +11,7 @@ constexpr int kFar = 1 << 20;
 class Probe {
  public:
   explicit Probe(const Floors& floors)
-      : floors_(floors), solids_(floors.solids()), blocks_(floors.blocks()) {}
+      : floors_(floors), solids_(floors.solids()), stands_(floors.stands()) {}
 
   // The voxel on a floor at this point, also far beyond the grid.
   [[nodiscard]] Int3 foot_at(Double3 point) const {
@@ -29,16 +29,16 @@ class Probe {
   [[nodiscard]] bool is_in_grid(const Double3& point) const {
     return contains(floors_.voxels().bounds, {point, point});
   }
-  bool can_stand(const Int3& foot) { return floors_.stand_near(blocks_, foot) != Floors::kNone; }
+  bool can_stand(const Int3& foot) { return stands_.near(foot).has_value(); }
 
   // The height of the area's floor in this point's column; of several, the one nearest the point.
-  std::optional<double> nearest_floor(const Double3& point, Floors::Id area) {
+  std::optional<double> nearest_floor(const Double3& point, AreaId area) {
     const Int3 voxel = voxel_at(point);
     std::optional<double> nearest;
-    for (const Run& run : blocks_.at(voxel[0], voxel[2])) {
-      const Floors::Id stand = floors_.stand_on(run);
-      if (stand == Floors::kNone || floors_.stands()[stand].area != area) continue;
-      const double height = floors_.position_of(floors_.stands()[stand].foot)[1];
+    const Stands::Column column = stands_.column_at(voxel[0], voxel[2]);
+    for (size_t run = 0; run < column.runs.size(); ++run) {
+      if (area == kNoArea || column.areas[run] != area) continue;
+      const double height = floors_.position_of(column.stand_on(run).foot)[1];
       if (!nearest || std::abs(height - point[1]) < std::abs(*nearest - point[1])) nearest = height;
     }
     return nearest;
@@ -57,11 +57,11 @@ class Probe {
 
   const Floors& floors_;
   SetReader solids_;
-  Columns::Reader blocks_;
+  Stands::Reader stands_;
 };
 
 // Why the walker doesn't get to a column whose floor would be at `foot`.
-std::optional<Paint> hindrance(Probe& captured, const Floors::Shape& shape, const Int3& foot,
+std::optional<Paint> hindrance(Probe& captured, const WalkerShape& shape, const Int3& foot,
                                bool is_near) {
   const int32_t hip = shape.step + (shape.height - shape.step) * 3 / 5;
   const bool is_low = captured.is_solid(foot, shape.step, hip);

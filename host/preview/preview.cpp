@@ -51,11 +51,11 @@ Box<double> core_of(const Subject& subject) {
 Box<double> floors_of(const Collision& collision, bool takes_others) {
   const Floors& floors = collision.floors;
   uint64_t largest = 0;
-  for (const Floors::Area& area : floors.areas())
+  for (const Area& area : floors.areas())
     largest = std::max(largest, area.is_roof ? 0 : area.stands);
   Box<double> box;
-  for (Floors::Id id = 0; id < floors.areas().size(); ++id) {
-    const Floors::Area& area = floors.areas()[id];
+  for (AreaId id = 0; id < floors.areas().size(); ++id) {
+    const Area& area = floors.areas()[id];
     if (id != collision.check.area && (!takes_others || area.is_roof || 5 * area.stands < largest))
       continue;
     Box<double> own{floors.position_of(area.feet.min), floors.position_of(area.feet.max)};

@@ -30,7 +30,7 @@ class ObviousWalk {
       waiting.pop_back();
       if (reached.contains(foot) || !can_stand(foot)) continue;
       reached.insert(foot);
-      for (const Floors::Offset& way : Floors::kWays) {
+      for (const ColumnOffset& way : kFourWays) {
         for (int up = -step_; up <= step_; ++up)
           waiting.push_back({foot[0] + way.x, foot[1] + up, foot[2] + way.z});
       }
@@ -43,7 +43,7 @@ class ObviousWalk {
     for (const Int3& foot : feet) lid = std::max(lid, foot[1] + 2 * height_);
     std::set<Int3> bottoms;
     for (const Int3& foot : feet) {
-      for (const Floors::Offset& offset : disc_) {
+      for (const ColumnOffset& offset : disc_) {
         Int3 bottom = beside(foot, offset);
         for (int down = 0; down <= step_; ++down) {
           if (!solid_.has({bottom[0], bottom[1] - down - 1, bottom[2]})) continue;
@@ -65,7 +65,7 @@ class ObviousWalk {
     std::set<Int3> voxels;
     for (Int3 voxel : feet) {
       for (int up = 0; up < height_; ++up, ++voxel[1]) {
-        for (const Floors::Offset& offset : disc_) voxels.insert(beside(voxel, offset));
+        for (const ColumnOffset& offset : disc_) voxels.insert(beside(voxel, offset));
       }
     }
     return voxels;
@@ -89,7 +89,7 @@ class ObviousWalk {
   const Dense& solid_;
   int height_;
   int step_;
-  std::vector<Floors::Offset> disc_;
+  std::vector<ColumnOffset> disc_;
 };
 
 class Walking : public testing::Test {
@@ -154,7 +154,7 @@ TEST_F(Walking, OpensWhatTheDenseVersionDoes) {
     }
     EXPECT_EQ(found.cells.size() - found.count(), also_found);
     // Outdoors, a part of the space above the walker's head is closed.
-    const Floors::Area& area = filled.walked->areas()[filled.walked->best_area()];
+    const Area& area = filled.walked->areas()[filled.walked->best_area()];
     const bool is_indoors = area.sheltered == area.stands;
     indoor_rounds += is_indoors ? 1 : 0;
     for (const Int3& voxel : is_indoors ? open : obvious.bodies(feet)) {

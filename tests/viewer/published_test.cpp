@@ -28,7 +28,7 @@ class Published : public InViewer<Base> {
     const WalkCheck check = check_walk(
         floors, json::parse(this->load("report.json"))["voxels"]["seed"].template get<Double3>(),
         0);
-    Columns::Reader blocks = floors.blocks();
+    Stands::Reader stands(floors.stands());
     std::set<std::pair<int, int>> squares;
     double deepest = 0;
     double highest = 0;
@@ -39,11 +39,12 @@ class Published : public InViewer<Base> {
       highest = std::max(highest, eye[1] - 1.5 - frame["ground"].get<double>());
       // The viewer's capsule is not tied to the voxels' centres, and its round ends pass corners.
       const Int3 head = floors.voxels().voxel_at(eye);
-      const auto is_over_floor = [&](const Floors::Offset& offset) {
-        for (const Run& run : blocks.at(head[0] + offset.x, head[2] + offset.z)) {
-          const Floors::Id stand = floors.stand_on(run);
-          if (stand != Floors::kNone && floors.stands()[stand].area == check.area &&
-              run.top <= head[1] && head[1] - run.top < 3 * floors.shape().height / 2) {
+      const auto is_over_floor = [&](const ColumnOffset& offset) {
+        const Stands::Column column = stands.column_at(head[0] + offset.x, head[2] + offset.z);
+        for (size_t run = 0; run < column.runs.size(); ++run) {
+          const int32_t above = head[1] - column.runs[run].top;
+          if (column.areas[run] == check.area && above >= 0 &&
+              above < 3 * floors.shape().height / 2) {
             return true;
           }
         }
