@@ -173,7 +173,8 @@ OutputOptions own_options(const v1::WriteOptions& given) {
   options.picture = own_options(given.picture);
   options.sog = own_options(given.sog);
   options.lod = own_options(given.lod);
-  options.page = {given.page.viewer, given.page.viewer_settings, given.page.unbundled};
+  options.page = {given.page.viewer, given.page.viewer_settings, given.page.unbundled,
+                  given.page.title};
   if (given.mesh) options.mesh = own_enum<MeshShape>("mesh", *given.mesh, v1::MeshShape::kFaces);
   if (given.mesh_triangles != 0) {
     check_number("mesh_triangles", given.mesh_triangles,

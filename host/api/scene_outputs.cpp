@@ -162,7 +162,9 @@ Published Scene::publish(const std::filesystem::path& folder, const PublishOptio
                                                     .mesh_triangles = options.mesh_triangles});
   if (!options.order) own.order = std::nullopt;
   own.sets_voxel_model = !options.seal_walls || options.voxels.model != VoxelModel::kStandard;
-  own.page.viewer_folder = options.viewer;
+  own.page = {.viewer_folder = options.viewer,
+              .settings_path = options.viewer_settings,
+              .title = options.title};
   api::check_length("min_area", own.least_area = options.min_area);
   PublishChoices choices{
       .is_auto = options.automatic,

@@ -22,7 +22,6 @@ constexpr const char* kJournals = ".splatkiln/scenes";
 constexpr std::string_view kJournalSuffix = ".jsonl";
 // Names and tasks in turn, each ended by a zero byte, the one thing that a name cannot hold.
 constexpr const char* kExpected = ".splatkiln/expected";
-constexpr const char* kSummaryPage = "summary.html";
 
 // On NFS and SMB, using a file fails for a moment while another worker replaces it.
 template <class Work>

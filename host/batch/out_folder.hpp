@@ -9,6 +9,8 @@ namespace splatkiln::batch {
 // Nothing unless it is a regular file.
 std::optional<FileStamp> stamp_of(const std::string& path);
 
+inline constexpr const char* kSummaryPage = "summary.html";
+
 // Where a batch's files lie. Its own records are in the hidden folder .splatkiln.
 class OutFolder {
  public:

@@ -54,7 +54,10 @@ void check_name(const PlannedScene& scene) {
   const auto keeps_format = [&](const Format* format) {
     return format_of(scene.name + format->ending()) == format;
   };
-  if (OutFolder::is_valid_name(scene.name) &&
+  // A published scene's folder takes the bare name.
+  const bool hides_summary = scene.settings->job.kind == Job::Kind::kPublish &&
+                             (scene.name + '/').starts_with(std::string(kSummaryPage) + '/');
+  if (OutFolder::is_valid_name(scene.name) && !hides_summary &&
       std::ranges::all_of(scene.settings->outputs(), keeps_format))
     return;
   refuse_file(label_of(scene),

@@ -13,6 +13,7 @@
 #include "core/text.hpp"
 #include "formats/voxel/voxel_names.hpp"
 #include "io/output_file.hpp"
+#include "operations/earlier_site.hpp"
 #include "operations/site_page.hpp"
 
 namespace splatkiln::batch {

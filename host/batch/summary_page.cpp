@@ -40,17 +40,8 @@ details { font-size: .9em } summary { opacity: .75; cursor: pointer }
 </style>
 )";
 
-std::string as_text(std::string_view text) {
-  std::string html;
-  for (const char letter : on_one_line(std::string(text))) {
-    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
-    html += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string{letter};
-  }
-  return html;
-}
-
 std::string paragraph(std::string_view text) {
-  return text.empty() ? "" : fmt::format("<p>{}</p>", as_text(text));
+  return text.empty() ? "" : fmt::format("<p>{}</p>", as_html_text(text));
 }
 
 std::string pictures_of(const Result& result) {
@@ -62,7 +53,7 @@ std::string pictures_of(const Result& result) {
                                      {".preview.png", "Plan"}}) {
     if (!result.outputs.contains(ending)) continue;
     html += fmt::format(R"(<a href="{0}"><img src="{0}" loading="lazy" alt="{1} of {2}"></a>)",
-                        url_of(result.name + ending), kind, as_text(result.name));
+                        url_of(result.name + ending), kind, as_html_text(result.name));
   }
   return html.empty() ? "" : fmt::format("<figure>{}</figure>", html);
 }
@@ -113,7 +104,7 @@ std::string details_of(const Result& result) {
     const std::string folder = file.parent_path().filename();
     if (!folder.empty() && folder != "scene") continue;
     html += fmt::format(R"(<a href="{}">{}</a> )", url_of(result.name + output.first),
-                        as_text(output.first.substr(1)));
+                        as_html_text(output.first.substr(1)));
   }
   const std::string warnings = warnings_text(result);
   return fmt::format("<details><summary>{}{}</summary>{}</p></details>", warnings,
@@ -125,11 +116,15 @@ std::string card_of(const Result& result) {
                                      ? result.verdict
                                      : status_name(result.status);
   std::string reasons = paragraph(result.error);
-  for (const std::string& reason : result.verdict_reasons) reasons += paragraph(reason);
+  // The advice that follows each cause is among the warnings in the details.
+  for (const std::string& reason : result.verdict_reasons) {
+    if (result.error.empty() || &reason != result.verdict_reasons.data())
+      reasons += paragraph(reason.substr(0, reason.find("; ")));
+  }
   return fmt::format(
       R"(<article class="{0}"><header><b>{1}</b>{2}<span>{0}</span></header>{3}{4}{5}{6}</article>)"
       "\n",
-      as_text(label), as_text(result.name), link_to_open(result), pictures_of(result),
+      as_html_text(label), as_html_text(result.name), link_to_open(result), pictures_of(result),
       paragraph(figures_text(result)), reasons, details_of(result));
 }
 

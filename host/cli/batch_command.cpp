@@ -95,7 +95,8 @@ batch::Settings settings_for(const Command& command, const Words& own_words) {
   };
   if (scene.job.sog.extras_path && settings.workload().tasks[Workload::kPalette])
     depend_on(*scene.job.sog.extras_path);
-  if (settings.has("html") && !scene.job.page.settings_path.empty())
+  if ((settings.has("html") || scene.job.kind == Job::Kind::kPublish) &&
+      !scene.job.page.settings_path.empty())
     depend_on(scene.job.page.settings_path);
   return settings;
 }

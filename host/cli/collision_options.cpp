@@ -36,8 +36,8 @@ std::optional<Walker> parse_walker(const Value& value) {
 
 std::optional<Double3> parse_seed(const Value& value) {
   if (lower_case(value.text) == "auto") return std::nullopt;
-  if (fields_of(value.text).size() != 2) return parse_point(value);
-  const std::vector<double> place = parse_numbers(value, 2, "x,y,z or x,z, such as 1,-2.5");
+  if (fields_of(value.text).size() > 2) return parse_point(value);
+  const std::vector<double> place = parse_numbers(value, 2, "three numbers x,y,z, or x,z, or auto");
   return Double3{place[0], kOnTheGround, place[1]};
 }
 

@@ -17,8 +17,38 @@ constexpr double kLongestDrop = 10;
 // So many of the largest areas are weighed by their detail.
 constexpr size_t kMostAreasWeighed = 48;
 
+// A floor that holds this share of the detail counts half. A hollow's, made of blurs, holds none.
+constexpr double kDetailOfPoorFloor = 0.01;
+
 std::pair<uint64_t, uint64_t> rank_of(const Area& area) {
   return {area.appeal * (area.is_roof ? 1 : kRoofDiscount), area.stands};
+}
+
+// The median, over one floor's lookouts, of the height above the other's nearest. In voxels.
+int32_t rise_over(std::span<const Int3> upper, std::span<const Int3> lower) {
+  constexpr size_t kMostCompared = 64;
+  if (upper.empty() || lower.empty()) return 0;
+  std::vector<int32_t> rises;
+  for (size_t i = 0; i < upper.size(); i += ceil_div(upper.size(), kMostCompared)) {
+    const Int3& own = upper[i];
+    const auto squared_distance = [&](const Int3& other) {
+      const int64_t x = own[0] - other[0];
+      const int64_t z = own[2] - other[2];
+      return x * x + z * z;
+    };
+    rises.push_back(own[1] - std::ranges::min(lower, {}, squared_distance)[1]);
+  }
+  std::ranges::sort(rises);
+  return rises[rises.size() / 2];
+}
+
+// A drone sees a roof best of all, and may capture nothing under it. Such a roof is much of what is
+// seen from it, and lies a storey or more above well captured ground that is not much smaller.
+bool is_roof_over(const Area& upper, std::span<const Int3> upper_lookouts, const Area& lower,
+                  std::span<const Int3> lower_lookouts, int32_t walker_height) {
+  return !upper.is_indoors() && 3 * upper.underfoot > upper.seen && !lower.is_indoors() &&
+         lower.underfoot >= 5 * kDetailOfPoorFloor && 2 * lower.stands > upper.stands &&
+         2 * rise_over(upper_lookouts, lower_lookouts) >= 3 * walker_height;
 }
 
 }  // namespace
@@ -92,9 +122,16 @@ void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
   }
   std::ranges::stable_sort(large, std::greater(), [&](AreaId area) { return areas[area].stands; });
   large.resize(std::min(large.size(), kMostAreasWeighed));
+  Stands::Reader reader(stands_);
+  for (const DetailPoint& point : detail) {
+    if (const AreaId area = area_on(point, *this, reader); area != kNoArea)
+      areas[area].underfoot += static_cast<float>(point.share);
+  }
   std::vector<std::vector<Sight>> sights;
-  for (const std::vector<Int3>& lookouts : lookouts_on(*this, large))
-    sights.push_back(sights_from(*this, lookouts, detail, progress));
+  const std::vector<std::vector<Int3>> lookouts = lookouts_on(*this, large);
+  sights.reserve(large.size());
+  for (const std::vector<Int3>& own : lookouts)
+    sights.push_back(sights_from(*this, own, detail, progress));
   const auto share_where = [&](const auto& counts) {
     double sum = 0;
     for (size_t point = 0; point < detail.size(); ++point)
@@ -107,14 +144,20 @@ void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
     area.below = share_where([&](size_t point) { return sights[i][point] == Sight::kBelow; });
     // Ground over hollows or blurs has the shape of a roof, but little of the capture is below it.
     area.is_roof &= area.below >= area.seen;
+    for (size_t other = 0; other < large.size() && !area.is_roof; ++other) {
+      area.is_roof =
+          is_roof_over(area, lookouts[i], areas[large[other]], lookouts[other], shape().height);
+    }
   }
   if (std::ranges::none_of(large, [&](AreaId area) { return areas[area].seen > 0; })) return;
 
   // A landing or a table may overlook a room, so a floor that is hardly more than a pocket counts
-  // less.
+  // less. So does a floor of blurs, from which one may see the back of a thin road.
   const auto set_appeal = [&](AreaId area, double share) {
-    areas[area].appeal =
-        static_cast<uint64_t>(1e6 * share * size_of(area) / (size_of(area) + kLeastWalkableArea));
+    const double roominess = size_of(area) / (size_of(area) + kLeastWalkableArea);
+    const double underfoot = areas[area].underfoot + kDetailOfPoorFloor / 10;
+    areas[area].appeal = static_cast<uint64_t>(1e9 * share * roominess * underfoot /
+                                               (underfoot + kDetailOfPoorFloor));
   };
   for (AreaId area = 0; area < areas.size(); ++area) set_appeal(area, areas[area].seen);
   const size_t best = std::ranges::find(large, best_area()) - large.begin();
@@ -126,7 +169,8 @@ void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
       return sights[i][point] == Sight::kSeen && sights[best][point] != Sight::kSeen;
     };
     set_appeal(large[i], share_where(is_new));
-    if (!areas[large[i]].is_indoors()) continue;
+    if (!areas[large[i]].is_indoors() || areas[large[i]].is_hollow_under(areas[large[best]]))
+      continue;
     for (size_t point = 0; point < detail.size(); ++point)
       is_in_other_room[point] = is_in_other_room[point] || is_new(point);
   }
@@ -137,6 +181,12 @@ Double3 Floors::position_of(const Int3& foot) const {
   Double3 position = voxels_.centre_of(foot);
   position[1] -= voxels_.voxel_size / 2;
   return position;
+}
+
+double Floors::detail_on_roofs() const {
+  double sum = 0;
+  for (const Area& area : areas()) sum += area.is_roof ? area.underfoot : 0;
+  return sum;
 }
 
 double Floors::size_of(AreaId area) const {

@@ -46,6 +46,7 @@ class Floors {
   [[nodiscard]] AreaId best_area() const;
   // The share of the detail that is seen from indoor floors, but not from the best area.
   [[nodiscard]] double detail_in_other_rooms() const { return detail_in_other_rooms_; }
+  [[nodiscard]] double detail_on_roofs() const;
   // The stand that a walker dropped at `point` takes, at most `reach` to the side. The point's y
   // may be kOnTheGround.
   [[nodiscard]] std::optional<Stand> stand_under(const Double3& point, double reach) const;

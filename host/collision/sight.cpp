@@ -13,7 +13,13 @@ constexpr size_t kLooksPerPoint = 6;
 // In walker's heights, along the ground.
 constexpr double kRangeOfSight = 10;
 
-// A splat lies inside the solid that it makes, so the last `depth` of the way may be solid.
+// How far a splat may lie inside the solid that it makes.
+double depth_of(const DetailPoint& point, const Floors& floors) {
+  const double height = floors.walker().height;
+  return height / 6 + 2 * floors.voxels().voxel_size + std::min(2 * point.sigma, height / 2);
+}
+
+// The last `depth` of the way may be solid.
 bool is_in_sight(const Floors& floors, SetReader& solids, const Double3& eye, const Double3& point,
                  double depth) {
   const WorldVoxels& voxels = floors.voxels();
@@ -51,6 +57,16 @@ std::vector<std::vector<Int3>> lookouts_on(const Floors& floors, std::span<const
   return lookouts;
 }
 
+AreaId area_on(const DetailPoint& point, const Floors& floors, Stands::Reader& stands) {
+  const Int3 voxel = floors.voxels().voxel_at(point.position);
+  const Stands::Column column = stands.column_at(voxel[0], voxel[2]);
+  for (size_t run = 0; run < column.runs.size(); ++run) {
+    const double above = (column.runs[run].top - voxel[1]) * floors.voxels().voxel_size;
+    if (above >= 0) return above <= depth_of(point, floors) ? column.areas[run] : kNoArea;
+  }
+  return kNoArea;
+}
+
 Double3 eye_on(const Floors& floors, const Int3& foot) {
   Double3 eye = floors.position_of(foot);
   eye[1] += eye_height_of(floors.walker());
@@ -84,8 +100,7 @@ std::vector<Sight> sights_from(const Floors& floors, std::span<const Int3> looko
       }
       const auto tried = std::span(near).first(std::min(near.size(), kLooksPerPoint));
       std::partial_sort(near.begin(), near.begin() + std::ssize(tried), near.end());
-      const double depth =
-          height / 6 + 2 * floors.voxels().voxel_size + std::min(2 * detail[i].sigma, height / 2);
+      const double depth = depth_of(detail[i], floors);
       for (const auto& [squared, eye] : tried) {
         if (point[1] < eyes[eye][1] - eye_height_of(floors.walker()) - depth - height / 4) {
           sights[i] = Sight::kBelow;

@@ -9,6 +9,9 @@ namespace splatkiln {
 // area.
 std::vector<std::vector<Int3>> lookouts_on(const Floors& floors, std::span<const AreaId> areas);
 
+// The area whose floor this splat is a part of, if any.
+AreaId area_on(const DetailPoint& point, const Floors& floors, Stands::Reader& stands);
+
 Double3 eye_on(const Floors& floors, const Int3& foot);
 
 enum class Sight : uint8_t {

@@ -50,11 +50,17 @@ struct Area {
   uint64_t sheltered = 0;  // stands under a ceiling
   // How much speaks for it. With detail, that is what it shows and the best area doesn't.
   uint64_t appeal = 0;
-  // Shares of the detail, as in collision/sight.hpp. They are measured only for the large areas.
+  // Shares of the detail, as in collision/sight.hpp. These two are measured only for large areas.
   float seen = 0;
   float below = 0;
+  float underfoot = 0;  // the share that makes up the floor itself
 
   [[nodiscard]] bool is_indoors() const { return 2 * sheltered >= stands; }
+  [[nodiscard]] bool is_made_of_blurs() const { return 100 * underfoot < seen; }
+  // Nobody misses a way to such a floor, whatever can be seen from it.
+  [[nodiscard]] bool is_hollow_under(const Area& ground) const {
+    return is_made_of_blurs() && feet.min[1] < ground.feet.min[1];
+  }
 };
 
 // The walker is an upright cylinder, centred on a column of the grid, that rests on the highest

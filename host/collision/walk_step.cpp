@@ -54,9 +54,11 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
   const double size = floors->size_of(own);
   if (is_roof || size < kLeastWalkableArea ||
       10 * floors->areas()[own].appeal < floors->areas()[best].appeal) {
+    const bool is_small = size < kLeastWalkableArea || size < floors->size_of(best);
+    const char* kind = is_roof ? "roof" : is_small ? "pocket" : "poor floor";
     warn({code::kSmallSpace, "",
-          phrase("{} leaves only a {} of {} around {}", setting::kWalk, is_roof ? "roof" : "pocket",
-                 area_text(size), filled.voxels.point_text(*filled.seed)),
+          phrase("{} leaves only a {} of {} around {}", setting::kWalk, kind, area_text(size),
+                 filled.voxels.point_text(*filled.seed)),
           own == best ? "no floor is better, so " + advice_to_inspect()
                       : seed_advice(*floors, progress)});
   } else {

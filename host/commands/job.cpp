@@ -7,6 +7,7 @@
 #include "formats/voxel/voxel_names.hpp"
 #include "io/output_set.hpp"
 #include "operations/compare.hpp"
+#include "operations/earlier_site.hpp"
 #include "operations/inspect.hpp"
 #include "operations/preview.hpp"
 #include "operations/publish.hpp"

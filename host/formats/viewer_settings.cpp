@@ -5,13 +5,13 @@
 
 namespace splatkiln {
 
-std::string viewer_settings(const Double3& eye, const Double3& target) {
+std::string viewer_settings(const Double3& eye, const Double3& target, const Double3& background) {
   // The viewer requires every effect's values, even while it is off.
   return fmt::format(R"({{
   "version": 2,
   "cameras": [{{"initial": {{"position": [{:.4f}], "target": [{:.4f}], "fov": 75}}}}],
   "startMode": "default",
-  "background": {{"color": [0, 0, 0]}},
+  "background": {{"color": [{}]}},
   "tonemapping": "none",
   "highPrecisionRendering": false,
   "animTracks": [],
@@ -25,7 +25,7 @@ std::string viewer_settings(const Double3& eye, const Double3& target) {
   }}
 }}
 )",
-                     fmt::join(eye, ", "), fmt::join(target, ", "));
+                     fmt::join(eye, ", "), fmt::join(target, ", "), fmt::join(background, ", "));
 }
 
 }  // namespace splatkiln

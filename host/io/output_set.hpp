@@ -39,7 +39,9 @@ class OutputSet : public OutputGroup {
   [[nodiscard]] std::vector<Sink*> files() const override;
   [[nodiscard]] bool has_older(const std::string& name) const override;
   void drop(const Sink& file) override;
-  void retire(const std::string& name) override { retired_.emplace_back(name); }
+  void retire(const std::string& name) override {
+    if (overwrite_) retired_.emplace_back(name);
+  }
   void keep_retired() override { retired_.clear(); }
   void sweep(const std::string& folder) override;
   void commit() override;

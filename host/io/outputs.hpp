@@ -80,7 +80,7 @@ class OutputGroup {
   // Gives up one that was added, and leaves an older file of its name as it is.
   virtual void drop(const Sink& file) = 0;
   // Has the commit remove this older file, unless an output replaces it, and then its folder if
-  // that is empty.
+  // that is empty. It does nothing unless files may be overwritten.
   virtual void retire(const std::string& /*name*/) {}
   // Takes back every retire() so far.
   virtual void keep_retired() {}

@@ -1,5 +1,7 @@
 #include "operations/preview.hpp"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 
 #include "analysis/dense_part.hpp"
@@ -9,16 +11,26 @@
 
 namespace splatkiln {
 
-std::string title_of(const Report& report) {
-  std::string title;
+std::vector<std::string> scene_names(const Report& report) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> names;
   for (const Recipe::InputFile& input : report.inputs) {
-    std::filesystem::path path = input.path;
-    // Only its folder tells such a scene from others.
-    if (path.filename() == "meta.json" || path.filename() == "lod-meta.json")
-      path = std::filesystem::absolute(path).lexically_normal().parent_path();
-    title += (title.empty() ? "" : ", ") + path.filename().string();
+    fs::path path = input.path;
+    if (path.filename() == "environment.sog" && !names.empty()) continue;
+    // Only its folder tells such a scene from others. A streamed scene's parts are named like 2_0.
+    if (path.filename() == "meta.json" || path.filename() == "lod-meta.json") {
+      path = fs::absolute(path).lexically_normal().parent_path();
+      if (path.filename().string().find_first_not_of("0123456789_") == std::string::npos &&
+          report.inputs.size() > 1)
+        path = path.parent_path();
+    }
+    if (std::ranges::count(names, path.filename().string()) == 0) names.push_back(path.filename());
   }
-  return title;
+  return names;
+}
+
+std::string title_of(const Report& report) {
+  return fmt::to_string(fmt::join(scene_names(report), ", "));
 }
 
 void write_preview(std::optional<Source> source, const std::string& voxels_path,

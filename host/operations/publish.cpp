@@ -7,6 +7,7 @@
 #include "analysis/dense_part.hpp"
 #include "core/text.hpp"
 #include "formats/viewer_settings.hpp"
+#include "operations/collision_search.hpp"
 #include "operations/preview.hpp"
 #include "operations/publish_doubts.hpp"
 #include "operations/publish_pose.hpp"
@@ -51,6 +52,7 @@ class Publisher {
         settings_(context.outputs.add(path_of(published::kSettings))),
         picture_(context.outputs.add(path_of(published::kPicture))),
         view_(context.outputs.add(path_of(published::kView))),
+        kept_settings_(settings_to_keep(folder, options.page, context)),
         working_(std::move(posed.source), plan(), workload_of_site(options, site_.format),
                  context) {
     working_.warn_if_far_from_origin();
@@ -66,8 +68,10 @@ class Publisher {
 
   void run() {
     doubt_posture(working_.name, upright_, choices_.has_rotation, context_.warn);
-    const double width = width_of(centre_bounds(splats()));
-    if (width < kLeastWidthToWalk && may_orbit()) {
+    const Box<double> bounds = centre_bounds(splats());
+    const double width = width_of(bounds);
+    const double length = std::max(bounds.max[0] - bounds.min[0], bounds.max[2] - bounds.min[2]);
+    if (length < kLeastWidthToWalk && !has_room_height(upright_) && may_orbit()) {
       write_splats();
       return finish_orbit();
     }
@@ -105,9 +109,11 @@ class Publisher {
     return choices_.is_auto && !options_.seed && seems_an_object(splats(), dense_);
   }
 
-  static bool has_real_floor(const SiteCollision& collision) {
-    return collision.check.reachable_area >= kLeastWalkableArea &&
-           !collision.captured().areas()[collision.captured_area].is_roof;
+  [[nodiscard]] bool has_real_floor(const SiteCollision& collision) const {
+    if (!collision.check.spawn) return false;
+    const Area& own = collision.captured().areas()[collision.captured_area];
+    if (own.is_indoors() && has_room_height(upright_)) return true;
+    return collision.check.reachable_area >= kLeastWalkableArea && !own.is_roof;
   }
 
   // Returns the size of the finest level.
@@ -129,9 +135,10 @@ class Publisher {
     for (const Sink* file : {&voxels.header, &voxels.data, voxels.mesh}) {
       if (file != nullptr) context_.outputs.drop(*file);
     }
-    doubt_object(working_.name, dense_, context_.warn);
+    doubt_object(working_.name, dense_, upright_, context_.warn);
     context_.begin(Stage::kRender);
-    const render::Camera camera = render::choose_views(splats(), {}, 1)[0];
+    const render::Camera camera =
+        render::choose_views(splats(), {.width = 1, .height = 1, .fov = kNarrowestViewerFov}, 1)[0];
     view_.write_text(0, preview::draw_view_of_object(drawable(), camera, context_.kernels,
                                                      ProgressShare(context_)));
     judge_and_draw(std::nullopt);
@@ -168,13 +175,15 @@ class Publisher {
     collision.made.spawn = check.spawn;
     if (check.foot != first_foot)
       collision.made.filled.value().seed = seed_at(*collision.floors, check.foot);
-    site_.detail_seen = collision.captured().areas()[collision.captured_area].seen;
+    const Area& own = collision.captured().areas()[collision.captured_area];
+    if (choices_.is_auto && !own.is_indoors() && outlook.sky_cover() < 0.5) background_ = kPaleSky;
+    site_.detail_seen = own.seen;
     site_.view_sharpness = outlook.sharpness();
     doubt_floor(working_.name, collision, outlook, context_.warn);
     view_.write_text(
         0, preview::draw_view_from(drawable(), eye_at_spawn(check, options_.walker()),
                                    check.heading, person_for_size(check, *collision.floors),
-                                   context_.kernels, stage.part(0.4)));
+                                   background_, context_.kernels, stage.part(0.4)));
   }
 
   void judge_and_draw(const std::optional<preview::Collision>& collision) {
@@ -188,11 +197,11 @@ class Publisher {
   }
 
   void commit_site(const Double3& eye, const Double3& target) {
-    settings_.write_text(0, viewer_settings(eye, target));
+    settings_.write_text(0,
+                         with_camera_of(viewer_settings(eye, target, background_), kept_settings_));
     add_site_page(folder_,
                   {published::splats_in(site_.format), site_.is_orbit ? "" : published::kVoxels},
                   options_.page, context_);
-    retire_earlier_site(folder_, context_);
     context_.commit();
   }
 
@@ -219,9 +228,11 @@ class Publisher {
   Sink& settings_;
   Sink& picture_;
   Sink& view_;
+  const std::string kept_settings_;
   WorkingScene working_;
   Box<double> dense_;
   Upright upright_;
+  Double3 background_{};
 };
 
 }  // namespace

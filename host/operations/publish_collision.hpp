@@ -1,7 +1,6 @@
-// The collision that publish makes, with its walk check, and the choices that --auto makes for it.
+// The collision that publish makes, with its walk check.
 #pragma once
 
-#include "operations/publish_choices.hpp"
 #include "operations/voxelize.hpp"
 
 namespace splatkiln {
@@ -31,15 +30,5 @@ struct CollisionTask {
 
 SiteCollision make_site_collision(const CollisionTask& task, const CollisionOptions& options,
                                   Context& context);
-
-// The same, with the voxel size, the box, the opacity and the floor fill chosen unless given.
-// `splat_bytes` is the size of the splats' download.
-SiteCollision choose_site_collision(const CollisionTask& task, const CollisionOptions& given,
-                                    const PublishChoices& choices, uint64_t splat_bytes,
-                                    Context& context);
-
-// Prints what it chose.
-void tell_choices(const CollisionOptions& given, const CollisionOptions& used,
-                  const PublishChoices& choices, Context& context);
 
 }  // namespace splatkiln

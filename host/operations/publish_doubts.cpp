@@ -13,7 +13,7 @@ namespace {
 // In metres. No room that people walk in has a ceiling outside these.
 constexpr double kLowestLikelyCeiling = 1.9;
 constexpr double kHighestLikelyCeiling = 40;
-// docs/publish.md has the values of right and wrong floors.
+// Shares of the detail.
 constexpr double kLeastDetailSeen = 0.4;
 constexpr double kMostDetailInClosedRooms = 0.1;
 constexpr double kLeastSharpness = 0.1;
@@ -30,6 +30,12 @@ Phrase advice_on_scale() {
 
 }  // namespace
 
+bool has_room_height(const Upright& upright) {
+  if (!upright.has_clear_axis || !upright.ceiling) return false;
+  const double height = *upright.ceiling - upright.floor.value();
+  return height >= kLowestLikelyCeiling && height <= kHighestLikelyCeiling;
+}
+
 void doubt_posture(const std::string& name, const Upright& upright, bool is_rotation_given,
                    const Warn& warn) {
   if (upright.is_tipped() && upright.has_clear_axis) {
@@ -44,20 +50,17 @@ void doubt_posture(const std::string& name, const Upright& upright, bool is_rota
 }
 
 void doubt_scale(const std::string& name, const Upright& upright, double width, const Warn& warn) {
+  if (has_room_height(upright)) return;
   if (upright.has_clear_axis && upright.ceiling) {
-    const double height = *upright.ceiling - *upright.floor;
-    if (height < kLowestLikelyCeiling || height > kHighestLikelyCeiling) {
-      warn({code::kOddScale, name,
-            fmt::format("the ceiling is {:.3g} above the floor, so the units seem not to be metres",
-                        height),
-            advice_on_scale()});
-    }
+    warn({code::kOddScale, name,
+          fmt::format("the ceiling is {:.4g} above the floor, so the units seem not to be metres",
+                      *upright.ceiling - upright.floor.value()),
+          advice_on_scale()});
   }
   if (width >= kLeastWidthToWalk) return;
   warn({code::kOddScale, name,
-        fmt::format(
-            "the scene is {:.2g} units wide, and the viewer offers no walking below {} units",
-            width, kLeastWidthToWalk),
+        fmt::format("the scene is {:.2g} wide, and the viewer offers no walking below {} units",
+                    width, kLeastWidthToWalk),
         "if its units are not metres, " + advice_on_scale()});
 }
 
@@ -71,15 +74,20 @@ void doubt_floor(const std::string& name, const SiteCollision& collision,
   const Phrase look = phrase(
       "look at view.png and preview.png; check the scale and which way is up, or give {} x,z",
       setting::kSeed);
+  // Nobody expects to see the roofs from the ground.
+  const bool is_ground = collision.captured_area == floors.best_area() && !own.is_roof;
+  const double in_reach = is_ground ? 1 - floors.detail_on_roofs() : 1;
   if (own.below > own.seen && !own.is_indoors()) {
     doubt(
         "more of the capture lies below the floor than is seen from it, as if it were a roof or "
         "the ground's underside",
         look);
-  } else if (own.seen < kLeastDetailSeen) {
+  } else if (own.seen < kLeastDetailSeen * in_reach) {
     doubt(fmt::format("only {:.0f}% of the capture's detail is seen from the reachable floor",
                       100 * own.seen),
           look);
+  } else if (own.is_made_of_blurs()) {
+    doubt("the reachable floor is made of blurs, as in a hollow under the ground", look);
   }
   if (floors.detail_in_other_rooms() > kMostDetailInClosedRooms && !collision.options.seed) {
     doubt(
@@ -106,7 +114,12 @@ void doubt_floor(const std::string& name, const SiteCollision& collision,
   }
 }
 
-void doubt_object(const std::string& name, const Box<double>& box, const Warn& warn) {
+void doubt_object(const std::string& name, const Box<double>& box, const Upright& upright,
+                  const Warn& warn) {
+  if (has_room_height(upright)) {
+    return warn({code::kDoubtful, name, "it has the shape of a room, but no floor to walk on",
+                 phrase("if it is a room, give {} x,z", setting::kSeed)});
+  }
   if (width_of(box) < 2 * (box.max[1] - box.min[1])) return;
   warn({code::kDoubtful, name,
         "it has no floor to walk on, but is wide and low, like a place at the wrong scale",

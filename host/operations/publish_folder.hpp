@@ -1,6 +1,8 @@
 // The files of a published folder, and those that lie beside them or beside the input.
 #pragma once
 
+#include <filesystem>
+
 #include "operations/publish_choices.hpp"
 #include "operations/source.hpp"
 
@@ -24,9 +26,7 @@ inline const char* splats_in(SiteFormat format) { return kSplats[static_cast<siz
 // False for a name that seems to be a file's, which is more likely a slip.
 bool is_folder_name(const std::string& name);
 
-// Has the commit remove the splats and voxels of an earlier site that this one doesn't replace,
-// as far as that site's report lists them. Inputs stay.
-void retire_earlier_site(const std::string& folder, Context& context);
+bool is_among(const std::filesystem::path& path, std::span<const Recipe::InputFile> inputs);
 
 // Says so if an input has a sky that is not among the inputs.
 void note_unused_sky(const Source& source, Context& context);

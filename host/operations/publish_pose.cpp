@@ -61,7 +61,7 @@ Upright upright_of_capture(std::span<const Splat> splats, const Box<double>& den
 
 std::optional<double> KnownLength::scale() const {
   const double factor = metres / render::length(render::operator-(to, from));
-  if (!(factor > 1e-30 && factor < 1e30)) return std::nullopt;
+  if (!(factor >= 1e-9 && factor <= 1e9)) return std::nullopt;
   return with_five_digits(factor);
 }
 

@@ -82,6 +82,8 @@ Octree with_voxels_of(const Octree& tree, const Octree& more, const ProgressShar
 // nothing.
 std::optional<Octree> with_thin_walls(const MadeVoxels& made, const HostArray<Splat>& leaking,
                                       double top, Context& context) {
+  const auto is_low = [&](const Splat& splat) { return world_bounds(splat).min[1] < top; };
+  if (std::ranges::none_of(leaking.span(), is_low)) return std::nullopt;
   context.begin(Stage::kRasterize);
   VoxelOptions watertight = made.rasterized.value();
   watertight.model = VoxelModel::kWatertight;

@@ -1,55 +1,71 @@
 #include "operations/site_page.hpp"
 
 #include <filesystem>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 #include "formats/html/page.hpp"
-#include "formats/read_limits.hpp"
-#include "operations/publish.hpp"
+#include "formats/html/settings_file.hpp"
+#include "formats/viewer_settings.hpp"
+#include "operations/earlier_site.hpp"
+#include "operations/preview.hpp"
+#include "operations/publish_folder.hpp"
 
 namespace splatkiln {
 namespace {
 
 // Not the viewer's own "index", which a user's script or stylesheet may be called too.
 constexpr const char* kViewerName = "supersplat-viewer";
-// As the poster, only the first view at the top of view.png is shown. Its shape is 16 to 9.
+// As the poster, only the first view at the top of view.png is shown. Its shape is 16 to 9. The
+// viewer would blur it beyond recognition.
 constexpr const char* kPosterStyle =
-    "\n.sse-viewer .sse-poster {background-position: top; background-size: max(100vw, 178vh);}\n";
+    "\n.sse-viewer .sse-poster {background-position: top; background-size: max(100vw, 178vh); "
+    "filter: none !important;}\n";
 
 std::string path_in_site(const std::string& folder, const std::string& name) {
   return std::filesystem::path(folder) / name;
 }
 
-// Enough to hold a page or a report of ours. Empty if the file cannot be read.
-std::string start_of_older_file(const std::string& path) {
-  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return {};
-  std::string text(kMaxJsonBytes, '\0');
-  std::ifstream file(path, std::ios::binary);
-  text.resize(static_cast<size_t>(file.read(text.data(), std::ssize(text)).gcount()));
-  return text;
+// An edited page outlives the splats that it was made for.
+void warn_of_stale_splats(const std::string& folder, const std::string& page,
+                          const std::string& content, Context& context) {
+  // Every page of the viewer names a compressed PLY as its default, so that one is tried last.
+  size_t format = published::kSplats.size() - 1;
+  while (format > 0 && page.find(published::kSplats[format]) == std::string::npos) --format;
+  const std::string shown = published::kSplats[format];
+  const std::string path = path_in_site(folder, shown);
+  if (shown == content || page.find(shown) == std::string::npos || !context.outputs.has_older(path))
+    return;
+  context.warn({code::kStaleFile, path,
+                fmt::format("the folder's {} still shows these earlier splats", kSitePage),
+                fmt::format("name {} in that page, or publish in the format {}", content,
+                            kSiteFormatNames[format])});
 }
 
-// A failed try's report lists its pictures. One that has another size by now is the user's.
-std::vector<std::string> files_of_failed_try(const std::string& folder,
-                                             const std::string& report_path) try {
-  const nlohmann::json report = nlohmann::json::parse(start_of_older_file(report_path));
-  if (!report.at("generator").get<std::string>().starts_with("splatkiln ")) return {};
-  // Release 0.1.0 wrote no error code.
-  if (!report.value("error_code", nlohmann::json()).is_string() &&
-      report.at("walk").at("walkable").get<bool>())
-    return {};
-  std::vector<std::string> files{report_path};
-  for (const nlohmann::json& output : report.at("outputs")) {
-    const std::filesystem::path written = output.at("path").get<std::string>();
-    const std::string path = path_in_site(folder, written.filename());
-    if (std::error_code absent; written.extension() == ".png" &&
-                                output.at("bytes") == std::filesystem::file_size(path, absent))
-      files.push_back(path);
-  }
-  return files;
-} catch (const nlohmann::json::exception&) {
+std::string title_of_site(const Report& report) {
+  const std::vector<std::string> names = scene_names(report);
+  if (names.empty()) return {};
+  const Format* format = format_of(names[0]);
+  return names[0].substr(
+      0, names[0].size() -
+             (format == nullptr ? 0 : std::min(names[0].size(), format->ending().size())));
+}
+
+nlohmann::json without_cameras(const std::string& settings) {
+  nlohmann::json json = nlohmann::json::parse(settings);
+  json.erase("cameras");
+  return json;
+}
+
+// Empty if there are none that the viewer would take, or if nobody has edited them.
+std::string edited_settings(const std::string& path, const Context& context) try {
+  if (!context.outputs.has_older(path)) return {};
+  std::string text = read_viewer_settings(path);
+  const auto is_ours = [&](const Double3& background) {
+    return without_cameras(text) == without_cameras(viewer_settings({}, {}, background));
+  };
+  return !without_cameras(text).contains("version") || is_ours({}) || is_ours(kPaleSky) ? "" : text;
+} catch (const Error&) {
   return {};
 }
 
@@ -62,12 +78,15 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   const std::string older = start_of_older_file(path);
   if (context.outputs.has_older(path) && !is_our_page(older) &&
       !(viewer && older == viewer->page)) {
-    return context.listener.note(fmt::format(
+    warn_of_stale_splats(folder, older, files.content, context);
+    context.listener.note(fmt::format(
         "{} stays, since splatkiln didn't write it. If it is the viewer's, add "
         "?content={}{}&noanim "
         "to its address; or delete it and publish again with -w",
         path, files.content, files.collision.empty() ? "" : "&collision=" + files.collision));
+    return retire_earlier_site(folder, older, context);
   }
+  retire_earlier_site(folder, "", context);
   if (!viewer) {
     return context.listener.note(
         fmt::format("{} is not written, since this splatkiln was built without the viewer; {}",
@@ -80,6 +99,7 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   const Page page{
       .content_file = files.content,
       .settings_file = files.settings,
+      .title = options.title.empty() ? title_of_site(context.report) : options.title,
       .collision_file = files.collision,
       .poster_file = has_poster ? files.poster : "",
       .viewer_name = kViewerName,
@@ -90,15 +110,30 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   context.outputs.add(viewer_path + ".css").write_text(0, viewer->style + kPosterStyle);
 }
 
-std::vector<std::string> expendable_files(const std::string& folder, const std::string& report_path,
-                                          const PageOptions& options) {
-  std::vector<std::string> files = files_of_failed_try(
-      folder, report_path.empty() ? path_in_site(folder, published::kReport) : report_path);
-  const std::string page = path_in_site(folder, kSitePage);
-  // This also refuses a wrong folder for the viewer before the work.
-  const std::optional<Viewer> viewer = find_viewer(options.viewer_folder);
-  if (viewer && start_of_older_file(page) == viewer->page) files.push_back(page);
-  return files;
+std::string settings_to_keep(const std::string& folder, const PageOptions& options,
+                             Context& context) {
+  if (options.settings_path.empty()) {
+    const std::string path = path_in_site(folder, published::kSettings);
+    std::string edited = edited_settings(path, context);
+    if (!edited.empty())
+      context.listener.note(path +
+                            " keeps your changes, but for the camera; to drop them, delete it");
+    return edited;
+  }
+  std::string given = read_viewer_settings(options.settings_path);
+  if (!without_cameras(given).contains("version")) {
+    throw Error(code::kBadUsage, options.settings_path,
+                "a site takes only version 2 of the viewer's settings",
+                "start from the settings.json that publish writes");
+  }
+  return given;
+}
+
+std::string with_camera_of(const std::string& settings, const std::string& kept) {
+  if (kept.empty()) return settings;
+  nlohmann::ordered_json json = nlohmann::ordered_json::parse(kept);
+  json["cameras"][0] = nlohmann::ordered_json::parse(settings)["cameras"][0];
+  return json.dump(2) + '\n';
 }
 
 }  // namespace splatkiln

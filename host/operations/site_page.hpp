@@ -1,4 +1,4 @@
-// The index.html of a published folder, with the viewer beside it.
+// The index.html of a published folder, with the viewer and its settings beside it.
 #pragma once
 
 #include "formats/html/page_options.hpp"
@@ -16,14 +16,18 @@ struct SiteFiles {
   std::string settings = "settings.json";
 };
 
-// Adds the page and the viewer to the job's outputs. If there is no viewer, or the folder has a
-// page of the user's own, it adds nothing, and tells the listener what to do in a note.
+// Adds the page and the viewer to the job's outputs, and retires the earlier site. If there is no
+// viewer, or the folder has a page of the user's own, it adds nothing, and tells the listener what
+// to do in a note.
 void add_site_page(const std::string& folder, const SiteFiles& files, const PageOptions& options,
                    Context& context);
 
-// The files that publish may replace unasked, since nothing is lost: what a failed try left, and a
-// copy of the viewer's own page. An empty `report_path` stands for the folder's report.
-std::vector<std::string> expendable_files(const std::string& folder, const std::string& report_path,
-                                          const PageOptions& options);
+// The user's settings for the viewer: those given, or else the folder's own, if they were edited.
+// Empty if there are none.
+std::string settings_to_keep(const std::string& folder, const PageOptions& options,
+                             Context& context);
+
+// `kept`, with the first camera of `settings`; or just `settings` if nothing is kept.
+std::string with_camera_of(const std::string& settings, const std::string& kept);
 
 }  // namespace splatkiln

@@ -36,6 +36,23 @@ bool has_level_room(Stands::Reader& stands, const Int3& foot, int32_t reach) {
   return true;
 }
 
+// Whether much of the floor nearby lies lower by most of a step, as it does around a bed or a
+// hedge. What is lower by a walker's height is another storey.
+bool is_raised(const Int3& foot, std::span<const Int3> lookouts, const WalkerShape& shape) {
+  const int32_t reach = 3 * shape.height / 2;
+  size_t near = 0;
+  size_t lower = 0;
+  for (const Int3& other : lookouts) {
+    const int32_t drop = foot[1] - other[1];
+    if (std::abs(other[0] - foot[0]) > reach || std::abs(other[2] - foot[2]) > reach ||
+        std::abs(drop) >= shape.height)
+      continue;
+    ++near;
+    lower += 3 * drop > 2 * shape.step ? 1 : 0;
+  }
+  return 5 * lower > near;
+}
+
 struct SpawnCandidate {
   Int3 foot;
   double detail;
@@ -43,8 +60,14 @@ struct SpawnCandidate {
 
 // Roomy places with the most detail around them, the best first, and no two close together.
 std::vector<SpawnCandidate> promising_spawns(const Floors& floors, AreaId area,
-                                             const Detail& detail, double near) {
-  const std::vector<Int3> lookouts = lookouts_on(floors, std::array{area})[0];
+                                             std::span<const Int3> lookouts, const Detail& detail,
+                                             double near) {
+  std::vector<Int3> low;
+  std::ranges::copy_if(lookouts, std::back_inserter(low), [&](const Int3& foot) {
+    return !is_raised(foot, lookouts, floors.shape());
+  });
+  // On a steep slope, all is raised above something.
+  if (5 * low.size() > lookouts.size()) lookouts = low;
   Stands::Reader stands(floors.stands());
   std::vector<SpawnCandidate> all;
   for (int32_t reach = floors.shape().height; reach > 0; reach = reach * 2 / 3) {
@@ -71,9 +94,13 @@ std::vector<SpawnCandidate> promising_spawns(const Floors& floors, AreaId area,
   return chosen;
 }
 
-Double3 best_heading(const Floors& floors, const Int3& foot, const preview::Outlook& outlook) {
+Double3 best_heading(const Floors& floors, const Int3& foot, bool is_indoors,
+                     const preview::Outlook& outlook) {
   const auto worth = [&](const Heading& heading) {
-    return heading.openness * (0.1 + outlook.sharpness_towards(heading.direction));
+    // Indoors, the most open way is often a door or a window with nothing behind it.
+    const double gaps = is_indoors ? 1 - outlook.cover_towards(heading.direction) : 0;
+    return heading.openness * (0.1 + outlook.sharpness_towards(heading.direction)) /
+           (1 + 10 * gaps);
   };
   return std::ranges::max(headings_from(floors, foot), {}, worth).direction;
 }
@@ -94,24 +121,28 @@ preview::Outlook improve_spawn(WalkCheck& check, const Floors& floors, SpawnSear
   preview::Outlook best(scene, first_eye, kernels, one_view);
   if (search == SpawnSearch::kNone) return best;
   const double near = 3 * floors.walker().height;
+  const std::vector<Int3> lookouts = lookouts_on(floors, std::array{check.area})[0];
+  const bool is_indoors = floors.areas()[check.area].is_indoors();
+  bool must_move = is_indoors && is_raised(check.foot, lookouts, floors.shape());
   const double least_detail =
-      search == SpawnSearch::kAlways ? 0 : 2 * detail_around(first_eye, detail, near);
+      search == SpawnSearch::kAlways || must_move ? 0 : 2 * detail_around(first_eye, detail, near);
   const auto worth = [](const preview::Outlook& one) {
     return one.sharpness() * one.ground_cover();
   };
   std::optional<Int3> foot;
   if (search == SpawnSearch::kAlways) foot = check.foot;
-  for (const SpawnCandidate& candidate : promising_spawns(floors, check.area, detail, near)) {
+  for (const SpawnCandidate& candidate :
+       promising_spawns(floors, check.area, lookouts, detail, near)) {
     if (candidate.detail < least_detail) break;
     const preview::Outlook outlook(scene, eye_on(floors, candidate.foot), kernels, one_view);
-    if (worth(outlook) <= worth(best)) continue;
+    if (!std::exchange(must_move, false) && worth(outlook) <= worth(best)) continue;
     best = outlook;
     foot = candidate.foot;
   }
   if (!foot) return best;
   check.foot = *foot;
   check.spawn = floors.position_of(*foot);
-  check.heading = best_heading(floors, *foot, best);
+  check.heading = best_heading(floors, *foot, is_indoors, best);
   return best;
 }
 

@@ -9,7 +9,7 @@ namespace splatkiln {
 
 enum class SpawnSearch {
   kNone,
-  kIfPoor,  // only if another place has far more detail around it
+  kIfPoor,  // only from furniture, or if another place has far more detail around it
   kAlways,
 };
 

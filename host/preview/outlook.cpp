@@ -55,9 +55,19 @@ Outlook::Outlook(const render::Drawable& scene, const Double3& eye, const cpu::K
           sharpness_of_patch(layer, sector * kPatchSide, kBandTop + row * kPatchSide) / kPatchRows;
     }
   }
-  const auto below = layer.pixels.span().last(size_t{kAcross} * kBandTop);
-  for (const render::Rgba& pixel : below)
-    ground_cover_ += pixel[3] / static_cast<double>(below.size());
+  for (int y = kBandTop; y < kDown - kBandTop; ++y) {
+    for (int x = 0; x < kAcross; ++x) {
+      cover_[x / kPatchSide] += layer.pixels[size_t{1} * y * kAcross + x][3] /
+                                static_cast<double>(kPatchSide * (kDown - 2 * kBandTop));
+    }
+  }
+  const auto cover_of = [](std::span<const render::Rgba> pixels) {
+    double cover = 0;
+    for (const render::Rgba& pixel : pixels) cover += pixel[3] / static_cast<double>(pixels.size());
+    return cover;
+  };
+  ground_cover_ = cover_of(layer.pixels.span().last(size_t{kAcross} * kBandTop));
+  sky_cover_ = cover_of(layer.pixels.span().first(size_t{kAcross} * kBandTop));
 }
 
 double Outlook::sharpness() const {
@@ -65,12 +75,20 @@ double Outlook::sharpness() const {
 }
 
 double Outlook::sharpness_towards(const Double3& heading) const {
+  return mean_towards(sharpness_, heading);
+}
+
+double Outlook::cover_towards(const Double3& heading) const {
+  return mean_towards(cover_, heading);
+}
+
+double Outlook::mean_towards(const Sectors& sectors, const Double3& heading) {
   constexpr int kQuarter = kSectors / 4;
   const auto middle = static_cast<int>(
       std::lround((render::angle_of(heading[0], -heading[2]) + 180) / 360 * kSectors));
   double sum = 0;
   for (int i = 0; i < kQuarter; ++i)
-    sum += sharpness_[(middle - kQuarter / 2 + i + kSectors) % kSectors];
+    sum += sectors[(middle - kQuarter / 2 + i + kSectors) % kSectors];
   return sum / kQuarter;
 }
 

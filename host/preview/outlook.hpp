@@ -17,14 +17,24 @@ class Outlook {
   [[nodiscard]] double sharpness() const;
   // The same for the quarter of the horizon around a level direction.
   [[nodiscard]] double sharpness_towards(const Double3& heading) const;
+  // How opaque that quarter is.
+  [[nodiscard]] double cover_towards(const Double3& heading) const;
   // How opaque the view is below that band, where the ground should be.
   [[nodiscard]] double ground_cover() const { return ground_cover_; }
+  // And above it.
+  [[nodiscard]] double sky_cover() const { return sky_cover_; }
 
  private:
   static constexpr int kSectors = 64;
 
-  std::array<double, kSectors> sharpness_{};  // clockwise, from +Z
+  using Sectors = std::array<double, kSectors>;  // clockwise, from +Z
+
+  static double mean_towards(const Sectors& sectors, const Double3& heading);
+
+  Sectors sharpness_{};
+  Sectors cover_{};
   double ground_cover_ = 0;
+  double sky_cover_ = 0;
 };
 
 }  // namespace splatkiln::preview

@@ -12,9 +12,16 @@ namespace {
 
 constexpr int kCaptionHeight = 28;
 
-render::Image on_black(const render::Drawable& scene, const render::Camera& camera,
-                       const cpu::Kernels& kernels, const ProgressShare& progress) {
-  return render::over(render::draw(scene, camera, {}, kernels, progress), {0, 0, 0, 1});
+// The viewer's 75° span the picture's width. This is what they leave from its top to its bottom.
+constexpr double kFirstViewFov = 46.7;
+
+render::Image drawn_on(const Double3& background, const render::Drawable& scene,
+                       const render::Camera& camera, const cpu::Kernels& kernels,
+                       const ProgressShare& progress) {
+  render::Rgba opaque{0, 0, 0, 1};
+  std::ranges::transform(background, opaque.begin(),
+                         [](double value) { return static_cast<float>(value); });
+  return render::over(render::draw(scene, camera, {}, kernels, progress), opaque);
 }
 
 std::string with_caption(Canvas& canvas, const std::string& caption) {
@@ -27,7 +34,8 @@ std::string with_caption(Canvas& canvas, const std::string& caption) {
 
 std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
                            const Double3& heading, const std::optional<Person>& person,
-                           const cpu::Kernels& kernels, const ProgressShare& progress) {
+                           const Double3& background, const cpu::Kernels& kernels,
+                           const ProgressShare& progress) {
   using render::operator+;
   using render::operator-;
   constexpr int kHorizon = kFirstViewHeight + kAllRoundHeight / 2;
@@ -40,7 +48,7 @@ std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
                         .projection = render::Projection::kEquirect};
   // The first view then covers the top of the panorama, and its bottom falls off the picture.
   canvas.paste(0, kHorizon - camera.height / 2,
-               on_black(scene, camera, kernels, progress.part(0.5)));
+               drawn_on(background, scene, camera, kernels, progress.part(0.5)));
   std::string caption = "All round from the spawn.";
   if (person) {
     const Double3 offset = person->feet - eye;
@@ -58,7 +66,8 @@ std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
   }
   camera.projection = render::Projection::kPinhole;
   camera.height = kFirstViewHeight;
-  canvas.paste(0, 0, on_black(scene, camera, kernels, progress.part(0.5)));
+  camera.fov = kFirstViewFov;
+  canvas.paste(0, 0, drawn_on(background, scene, camera, kernels, progress.part(0.5)));
   return with_caption(canvas, caption);
 }
 
@@ -68,12 +77,13 @@ std::string draw_view_of_object(const render::Drawable& scene, render::Camera ca
   Canvas canvas(kViewWidth, kFirstViewHeight + kAllRoundHeight);
   camera.width = kViewWidth;
   camera.height = kFirstViewHeight;
-  canvas.paste(0, 0, on_black(scene, camera, kernels, progress.part(0.4)));
+  camera.fov = kFirstViewFov;
+  canvas.paste(0, 0, drawn_on({}, scene, camera, kernels, progress.part(0.4)));
   camera.width = kAllRoundHeight;
   camera.height = kAllRoundHeight - kCaptionHeight;
   for (int side = 0; side < kSides; ++side) {
     canvas.paste(side * camera.width, kFirstViewHeight + kCaptionHeight,
-                 on_black(scene, camera, kernels, progress.part(0.6 / kSides)));
+                 drawn_on({}, scene, camera, kernels, progress.part(0.6 / kSides)));
     const Double3& middle = camera.target;
     camera.position = {middle[0] - (camera.position[2] - middle[2]), camera.position[1],
                        middle[2] + (camera.position[0] - middle[0])};

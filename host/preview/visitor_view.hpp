@@ -19,7 +19,8 @@ struct Person {
 // These two give a PNG file's bytes. A person is drawn only in the lower part.
 std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
                            const Double3& heading, const std::optional<Person>& person,
-                           const cpu::Kernels& kernels, const ProgressShare& progress);
+                           const Double3& background, const cpu::Kernels& kernels,
+                           const ProgressShare& progress);
 // The lower part has the camera moved round its target.
 std::string draw_view_of_object(const render::Drawable& scene, render::Camera camera,
                                 const cpu::Kernels& kernels, const ProgressShare& progress);

@@ -190,6 +190,8 @@ void bind_results(nb::class_<Scene>& scene) {
           [](const Scene& self, const Path& folder, const nb::dict& given, const Control& control) {
             auto options = file_options<PublishOptions>(given);
             take(given, "viewer", options.viewer);
+            take(given, "viewer_settings", options.viewer_settings);
+            take(given, "title", options.title);
             options.seal_walls = !given.contains("model");
             take(given, "min_area", options.min_area);
             take(given, "auto", options.automatic);

@@ -105,6 +105,7 @@ inline WriteOptions write_options(const nb::dict& given) {
   take(given, "viewer", options.page.viewer);
   take(given, "viewer_settings", options.page.viewer_settings);
   take(given, "unbundled", options.page.unbundled);
+  take(given, "title", options.page.title);
   return options;
 }
 

@@ -1,4 +1,6 @@
 // Floors that are weighed by their detail, slopes, holes and seeds on the ground.
+#include <set>
+
 #include "collision/holes.hpp"
 #include "collision/walk_check.hpp"
 #include "support/dense_voxels.hpp"
@@ -53,6 +55,57 @@ TEST(Sight, PrefersTheGroundToAHollowUnderIt) {
   const Floors floors = weighed_floors(solid, &detail);
   EXPECT_NEAR(spawn_on(floors)[1], 3.4, 0.01);
   EXPECT_FALSE(floors.areas()[floors.best_area()].is_roof);
+}
+
+// The hollow is larger, and sees the back of the road as well as all that stands beside it.
+TEST(Sight, PrefersAThinRoadToTheBlursUnderIt) {
+  Dense solid({}, 0.1, {200, 70, 200});
+  solid.set({0, 34, 80}, {199, 34, 119}).set({0, 4, 0}, {199, 4, 199});
+  const Detail detail =
+      detail_in({{{{0, 3.42, 8}, {20, 3.48, 12}}, 300}, {{{0, 4, 0}, {20, 6, 20}}, 300}});
+  const Floors floors = weighed_floors(solid, &detail);
+  EXPECT_NEAR(spawn_on(floors)[1], 3.5, 0.01);
+  EXPECT_NEAR(spawn_on(floors, Double3{5, kOnTheGround, 10})[1], 3.5, 0.01);
+  EXPECT_TRUE(floors.areas()[check_walk(floors, Double3{5, 1, 3}, 0).area].is_made_of_blurs());
+}
+
+TEST(Sight, PrefersAYardToASharperRoofButNotToATerrace) {
+  for (const auto& [top, spawn] : {std::pair{44, 0.5}, {19, 2.0}}) {
+    Dense solid({}, 0.1, {200, 80, 120});
+    solid.set({0, 4, 0}, {119, 4, 119}).set({120, 4, 0}, {120, top, 119});
+    solid.set({120, top, 0}, {199, top, 119});
+    const double height = 0.1 * top + 0.05;
+    const Detail detail = detail_in(
+        {{{{0, 0.45, 0}, {12, 0.45, 12}}, 50}, {{{12.5, height, 0}, {20, height, 12}}, 450}});
+    EXPECT_NEAR(spawn_on(weighed_floors(solid, &detail))[1], spawn, 0.01);
+  }
+}
+
+TEST(Stands, FormTheSameAreasWhereverTheTilesFall) {
+  for (uint64_t seed = 0; seed < 10; ++seed) {
+    std::vector<std::multiset<std::pair<uint64_t, bool>>> found;
+    for (const Int3& by : {Int3{0, 0, 0}, Int3{5, 0, 11}}) {
+      Random random(seed);
+      Dense solid({}, 0.05, {80, 100, 80});
+      // Cones, some of which are too steep to walk on.
+      for (int cone = 0; cone < 8; ++cone) {
+        const Int3 foot{by[0] + static_cast<int32_t>(random.between(20, 44)),
+                        static_cast<int32_t>(random.between(0, 50)),
+                        by[2] + static_cast<int32_t>(random.between(20, 44))};
+        const auto slope = static_cast<int32_t>(random.between(1, 4));
+        for (int32_t width = 0; width < 12; ++width) {
+          solid.set({foot[0] - width, foot[1], foot[2] - width},
+                    {foot[0] + width, foot[1] + slope * (12 - width), foot[2] + width});
+        }
+      }
+      solid.set({0, 99, 0}, {0, 99, 0}).set({79, 0, 79}, {79, 0, 79});
+      const Stands stands(in_own_grid(solid.octree()).solid, WalkerShape(Walker(), 0.05), {});
+      auto& areas = found.emplace_back();
+      for (const Area& area : stands.areas()) areas.emplace(area.stands, area.is_roof);
+    }
+    EXPECT_GT(found[0].size(), 3);
+    EXPECT_EQ(found[0], found[1]) << seed;
+  }
 }
 
 TEST(Sight, PrefersAStreetToTheRoofThatOverlooksIt) {

@@ -103,6 +103,21 @@ TEST_F(AutoPublishing, LeavesTheSplatsOfOneFormat) {
   EXPECT_FALSE(has("scene.compressed.ply"));
 }
 
+TEST_F(AutoPublishing, RemovesNothingThatAnotherJobWrote) {
+  ASSERT_TRUE(succeeds("splatkiln -w demo.ply site/scene.sog --report site/report.json"));
+  publish("demo.ply --voxel-size 0.2");
+  EXPECT_TRUE(has("scene.sog"));
+}
+
+TEST_F(AutoPublishing, PutsAPaleSkyOnlyBehindOpenGround) {
+  save_ground("yard.ply", {{-5, 0, -5}, {5, 0, 5}}, 0.1, [](double, double) { return true; });
+  for (const auto& [scene, blue] :
+       {std::pair{"yard.ply --auto", 0.9}, {"yard.ply", 0.0}, {"demo.ply --auto", 0.0}}) {
+    publish(std::string(scene) + " -r 0,0,0 --voxel-size 0.1");
+    EXPECT_EQ(nlohmann::json::parse(load("site/settings.json"))["background"]["color"][2], blue);
+  }
+}
+
 TEST_F(AutoPublishing, StartsInTheBuildingAndDoubtsTheLawn) {
   save_ground("lawn.ply", {{6, 0, -15}, {36, 0, 15}}, 0.5, [](double, double) { return true; });
   const std::string scene = "demo.ply lawn.ply -r 0,0,0 --voxel-size 0.1 --voxel-box all";
@@ -158,19 +173,34 @@ TEST_F(AutoPublishing, WorksInABatch) {
   save("cloud.ply", PlyTable(random_splats(3000, 1)).bytes());
   const std::string batch = "splatkiln batch demo.ply cloud.ply --auto --voxel-size 0.1 --out o";
   EXPECT_THAT(sh(batch).err, HasSubstr("add --publish"));
+  save("list.jsonl", R"({"version": 1, "input": "demo.ply", "name": "summary.html"})");
+  EXPECT_THAT(sh("splatkiln batch list.jsonl --publish --out o").err, HasSubstr("cannot be named"));
   EXPECT_TRUE(succeeds(batch + " --publish; test -s o/demo/scene.sog; test -s o/cloud/view.png"));
   EXPECT_THAT(sh(batch + " --publish").out, AllOf(HasSubstr("skipped"), Not(HasSubstr("done"))));
 }
 
 TEST_F(AutoPublishing, RefusesWrongValues) {
-  for (const char* flag : {"--format ply", "--known-length 1,1,1,1,1,1,2", "--known-length 1,2",
-                           "--known-length 0,0,0,1,1,1,-2", "--seed-pos 1,x"}) {
+  for (const char* flag :
+       {"--format ply", "--known-length 1,1,1,1,1,1,2", "--known-length 1,2",
+        "--known-length 0,0,0,1,1,1,-2", "--seed-pos 1,x", "--known-length 0,0,0,1e-30,0,0,1"}) {
     EXPECT_EQ(sh(std::string("splatkiln publish demo.ply site ") + flag).status, 1) << flag;
     EXPECT_THAT(names(), ElementsAre("demo.ply"));
   }
 }
 
 using AutoPublishingRealScenes = WithSite<WithSharedFiles>;
+
+TEST_F(AutoPublishingRealScenes, WalksOnTheFloorOfSmallRooms) {
+  // A bedroom that is mostly bed, and a bathroom that is as small as an object.
+  for (const std::string box : {"4,-2,-3,9.4,4,2.3", "7,-2,-6.2,12,3,-1.8"}) {
+    const nlohmann::json report = publish("scenes/flat.ply -B " + box + " -r 0,0,0 --auto");
+    EXPECT_EQ(report["verdict"], "good") << said;
+    EXPECT_LT(report.at("walk").at("spawn")[1], -0.25) << box;
+  }
+  const nlohmann::json hazy = publish("scenes/room.ply -s 0.65 -H 0 --auto");
+  EXPECT_THAT(flags_in(hazy), HasSubstr("--voxel-opacity 0.8"));
+  EXPECT_LT(hazy["walk"]["spawn"][1], 0.6);
+}
 
 TEST_F(AutoPublishingRealScenes, ReachesThePlacesAtAQuarterOfTheirSplats) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> places{

@@ -150,6 +150,26 @@ TEST_F(Publishing, SealsATiltedFloorButNeverAtTheCostOfFloor) {
   EXPECT_EQ(json::parse(load("site/report.json"))["walk"]["reachable_area"], open);
 }
 
+TEST_F(Publishing, SealsAsHighAsTheWalkerGetsOutdoors) {
+  Splats ground;
+  for (int i = 0; i < 40 * 40; ++i) {
+    const std::div_t place = std::div(i, 40);
+    ground.push_back(ball({0.15 * place.rem - 3, 0, 0.15 * place.quot - 6}, 0.1));
+  }
+  save("ground.ply", PlyTable(ground).bytes());
+  Splats sheet;
+  add_discs(sheet, {-1, 0, -1}, {1, 0, 0}, {0, 0, 1}, {7, 50}, {1, 1, 0, 0});
+  save("sheet.ply", PlyTable(sheet).bytes());
+  const std::string flags = " -r 0,0,0 --voxel-box all --seed-pos 0,1,-4";
+  // As a ramp, it leads 7 m up, but only once it is sealed.
+  const double flat =
+      published_area("ground.ply sheet.ply -r -30,5,3 --voxel-model standard" + flags);
+  EXPECT_GT(published_area("ground.ply sheet.ply -r -30,5,3" + flags), flat + 20);
+  // As a canopy, it is out of reach.
+  EXPECT_THAT(sh("splatkiln publish -w ground.ply sheet.ply -r 3,0,2 -t 0,9,0 site" + flags).err,
+              AllOf(HasSubstr("walkable: "), Not(HasSubstr("not sealed"))));
+}
+
 TEST_F(Publishing, LeavesOnlyThePictureAndTheReportIfItIsNotWalkable) {
   for (const auto& [flags, reason] :
        {std::pair{"--min-area 500", "under the 500 m² asked for"},

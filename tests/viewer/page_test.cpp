@@ -120,6 +120,40 @@ TEST_F(Pages, FollowAFailedTryWithoutOverwrite) {
   EXPECT_THAT(publish().err, HasSubstr("pass -w"));
 }
 
+TEST_F(Pages, HaveTheScenesNameOrATitleThatStaysText) {
+  EXPECT_EQ(publish().status, 0);
+  EXPECT_THAT(load("site/index.html"), HasSubstr("<title>demo</title>"));
+  EXPECT_EQ(publish("-w --title '</title> & ./index.js'").status, 0);
+  EXPECT_THAT(load("site/index.html"),
+              HasSubstr("<title>&#60;/title&#62; &#38; ./index.js</title>"));
+  ASSERT_TRUE(succeeds("splatkiln demo.ply hall.html"));
+  EXPECT_THAT(load("hall.html"), HasSubstr("<title>hall</title>"));
+}
+
+TEST_F(Pages, KeepTheSplatsThatAnEditedPageShows) {
+  EXPECT_EQ(publish("--format sog").status, 0);
+  ASSERT_TRUE(succeeds("sed -i '/A page by splatkiln/d' site/index.html"));
+  EXPECT_THAT(publish("-w").err, HasSubstr("still shows these earlier splats"));
+  EXPECT_TRUE(succeeds("splatkiln check site/scene.sog"));
+}
+
+TEST_F(Pages, KeepEditedSettingsButMoveTheCamera) {
+  EXPECT_EQ(publish().status, 0);
+  json edited = json::parse(load("site/settings.json"));
+  edited["tonemapping"] = "aces";
+  save("site/settings.json", edited.dump());
+  save("mine.json", edited.dump());
+  EXPECT_THAT(publish("-w -t 10,0,0").err, HasSubstr("keeps your changes"));
+  const json kept = json::parse(load("site/settings.json"));
+  EXPECT_EQ(kept["tonemapping"], "aces");
+  EXPECT_GT(kept["cameras"][0]["initial"]["position"][0], 5);
+
+  ASSERT_TRUE(succeeds("rm -r site"));
+  EXPECT_THAT(publish("--viewer-settings absent.json").err, HasSubstr("absent.json"));
+  EXPECT_EQ(publish("-t 10,0,0 --viewer-settings mine.json").status, 0);
+  EXPECT_EQ(json::parse(load("site/settings.json")), kept);
+}
+
 using PagesInViewer = InViewer<Pages>;
 
 TEST_F(PagesInViewer, ShowASceneFarFromTheOriginWithoutAnyOtherFile) {
@@ -127,6 +161,13 @@ TEST_F(PagesInViewer, ShowASceneFarFromTheOriginWithoutAnyOtherFile) {
   const json seen = visit({{"page", "a.html"}});
   EXPECT_GT(seen["colours"], 30);
   EXPECT_THAT(seen["requests"], testing::Each(testing::AnyOf("a.html", "favicon.ico")));
+}
+
+TEST_F(PagesInViewer, StartWalkingInARoomThatIsTooSmallForTheViewersButton) {
+  ASSERT_TRUE(
+      succeeds("splatkiln publish demo.ply -B -5.2,-1,-4.2,-0.5,6,4.2 . --auto -r 0,0,0; test -s "
+               "scene.voxel.bin"));
+  EXPECT_EQ(visit({{"page", ""}, {"collision", true}})["mode"], "walk");
 }
 
 }  // namespace

@@ -19,15 +19,20 @@ constexpr uint64_t kMostBundledBytes = 400'000'000;
 std::string settings_of_page(const WriteTask& task) {
   const std::string& path = task.options.page.settings_path;
   if (!path.empty()) return read_viewer_settings(path);
-  // The viewer's 75° span a window's longer side. This is what they leave across a phone.
-  constexpr double kNarrowestFov = 40;
   HostArray<Splat> downloaded;
   std::span<const Splat> splats = task.scene.splats.span();
   if (task.scene.view().is_only_on_device())
     task.on_device(
         [&](Backend& /*backend*/) { splats = task.scene.view().all_on_host(downloaded); });
-  const render::Camera camera = render::choose_views(splats, {.fov = kNarrowestFov}, 1).front();
+  const render::Camera camera =
+      render::choose_views(splats, {.width = 1, .height = 1, .fov = kNarrowestViewerFov}, 1)
+          .front();
   return viewer_settings(camera.position, camera.target);
+}
+
+std::string title_of_page(const WriteTask& task) {
+  const std::string& given = task.options.page.title;
+  return given.empty() ? std::filesystem::path(task.file.name()).stem().string() : given;
 }
 
 Written write_bundled_page(const WriteTask& task, const Viewer& viewer,
@@ -42,7 +47,9 @@ Written write_bundled_page(const WriteTask& task, const Viewer& viewer,
                      phrase("add {}", setting::kUnbundled));
   }
   const std::string_view bytes(archive.bytes().data(), archive.size());
-  task.file.write_text(0, html_of({.sog_bytes = bytes, .settings_json = settings}, viewer));
+  task.file.write_text(
+      0, html_of({.sog_bytes = bytes, .settings_json = settings, .title = title_of_page(task)},
+                 viewer));
   return sog.written;
 }
 
@@ -54,6 +61,7 @@ Written write_unbundled_page(const WriteTask& task, const Viewer& viewer,
   };
   const Page page{.content_file = path.stem().string() + ".sog",
                   .settings_file = "settings.json",
+                  .title = title_of_page(task),
                   .viewer_name = "index"};
   Sink& archive = add_beside(page.content_file);
   add_beside(page.settings_file).write_text(0, settings);

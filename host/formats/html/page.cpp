@@ -5,19 +5,22 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "core/text.hpp"
+
 namespace splatkiln {
 namespace {
 
 constexpr std::string_view kMarkOfOurPage = "<!-- A page by splatkiln, which may replace it. -->";
 
 // The viewer starts in an animation, and then guesses from the scene's bounds how a visitor wants
-// to move. These follow the call that creates it, and choose in its place.
+// to move. These follow the call that creates it, and choose in its place. So a room
+// that is too small for the viewer to offer walking is walked in too.
 constexpr std::string_view kStartWhenReady = R"(.then(({{ state, events }}) => {{
                 const start = () => {{
                     if ({} && state.cameraMode === 'anim') state.cameraMode = '{}';
                 }};
                 events.on('loaded:changed', start);
-                events.on('walkAllowed:changed', start);
+                events.on('hasCollision:changed', start);
                 start();
             }}))";
 
@@ -75,7 +78,7 @@ void append_page_data(std::string& html, const Page& page) {
 std::string start_script(Page::Start start) {
   if (start == Page::Start::kAsViewerChooses) return "";
   return start == Page::Start::kWalking
-             ? fmt::format(kStartWhenReady, "state.loaded && state.walkAllowed", "walk")
+             ? fmt::format(kStartWhenReady, "state.loaded && state.hasCollision", "walk")
              : fmt::format(kStartWhenReady, "state.loaded", "orbit");
 }
 
@@ -97,6 +100,9 @@ std::string page_without_data(const Page& page, const Viewer& viewer) {
     replace("./index.css", fmt::format("./{}.css", page.viewer_name));
     replace("./index.js", fmt::format("./{}.js", page.viewer_name));
   }
+  if (!page.title.empty())
+    replace("<title>SuperSplat Viewer</title>",
+            fmt::format("<title>{}</title>", as_html_text(page.title)));
   return fmt::format("{}<!-- The licences of the SuperSplat viewer:\n\n{}-->\n", html,
                      with_each_replaced(viewer.licences, "-->", "-- >"));
 }
@@ -115,6 +121,15 @@ std::string html_of(const Page& page, const Viewer& viewer) {
 }
 
 bool is_our_page(std::string_view html) { return html.find(kMarkOfOurPage) != std::string::npos; }
+
+std::string as_html_text(std::string_view text) {
+  std::string html;
+  for (const char letter : on_one_line(std::string(text))) {
+    const bool is_markup = std::string_view("&<>\"'").find(letter) != std::string_view::npos;
+    html += is_markup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string{letter};
+  }
+  return html;
+}
 
 std::string url_of(std::string_view path) {
   std::string url;

@@ -6,9 +6,9 @@ namespace splatkiln {
 
 struct PageOptions {
   std::string viewer_folder = {};  // empty for the embedded viewer
-  // These two are for an .html output.
-  std::string settings_path = {};  // empty for a camera that is fitted to the scene
-  bool is_unbundled = false;       // the scene and the viewer are files beside the page
+  std::string settings_path = {};  // empty for the usual settings
+  bool is_unbundled = false;       // the scene and the viewer are files beside an .html output
+  std::string title = {};          // empty for the scene's name
 };
 
 }  // namespace splatkiln

@@ -268,6 +268,7 @@ struct PageOptions {
   std::filesystem::path viewer = {};           // its npm package; empty for the built-in one
   std::filesystem::path viewer_settings = {};  // empty for a camera that is fitted to the scene
   bool unbundled = false;                      // the scene and the viewer are files beside the page
+  std::string title = {};                      // empty for the file's name
 };
 
 struct WriteOptions {
@@ -331,6 +332,8 @@ struct PublishOptions {
   bool keep_opacity = false;   // likewise
   std::optional<SiteFormat> format = std::nullopt;
   std::optional<KnownLength> known_length = std::nullopt;
+  std::filesystem::path viewer_settings = {};  // all but their camera is used
+  std::string title = {};                      // of the page; empty for the input's name
 };
 
 struct Published {

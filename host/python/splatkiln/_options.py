@@ -97,6 +97,7 @@ class _Page(TypedDict, total=False):
     viewer: Path  # its npm package, in place of the built-in one
     viewer_settings: Path
     unbundled: bool
+    title: str
 
 
 class WriteOptions(VoxelOptions, _Camera, _Sog, _Lod, _Page, total=False):
@@ -116,6 +117,8 @@ class PublishOptions(VoxelOptions, total=False):
     mesh_triangles: int
     min_area: float
     viewer: Path
+    viewer_settings: Path
+    title: str
     auto: bool
     keep_rotation: bool
     format: SiteFormat
@@ -259,6 +262,7 @@ _CHECKS: dict[str, _Check] = {
     "viewer": _path,
     "viewer_settings": _path,
     "unbundled": _switch,
+    "title": _text,
     "min_area": number,
     "auto": _switch,
     "keep_rotation": _switch,
