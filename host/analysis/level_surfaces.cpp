@@ -30,18 +30,18 @@ struct Cover {
 
 std::vector<PatchColumn> sort_into_columns(const SurfaceSample& sample, const Double3& axis,
                                            const Double3& sideways, double width) {
-  const Double3 across = unit(outer(axis, sideways));
-  const Double3 along = outer(across, axis);
+  const Double3 across = normalized(cross(axis, sideways));
+  const Double3 along = cross(across, axis);
   std::vector<PatchColumn> columns(size_t{kGridSide} * kGridSide);
   for (const Patch& patch : sample.patches) {
-    const Double3 offset = plus_scaled(patch.centre, -1, sample.middle);
+    const Double3 offset = patch.centre - sample.middle;
     const auto place = [&](const Double3& direction) {
       return static_cast<size_t>(
-          clamped(inner(offset, direction) / width + kGridSide / 2.0, 0.0, kGridSide - 1.0));
+          clamped(dot(offset, direction) / width + kGridSide / 2.0, 0.0, kGridSide - 1.0));
     };
     columns[place(across) * kGridSide + place(along)].entries.push_back(
-        {inner(patch.centre, axis), patch.sigma, patch.weight, patch.brightness,
-         std::abs(inner(patch.normal, axis)) > kLevelPatch});
+        {dot(patch.centre, axis), patch.sigma, patch.weight, patch.brightness,
+         std::abs(dot(patch.normal, axis)) > kLevelPatch});
   }
   for (size_t square = 0; square < columns.size(); ++square) columns[square].square = square;
   std::erase_if(columns, [](const PatchColumn& column) { return column.entries.empty(); });
@@ -83,7 +83,7 @@ std::optional<double> clearest_surface(const std::vector<Entry>& entries, double
 double thickness_of_detail(std::vector<Patch> patches, const Double3& axis) {
   const double typical = quantile(patches, 0.5, [](const Patch& patch) { return patch.sigma; });
   std::erase_if(patches, [&](const Patch& patch) { return patch.sigma > typical; });
-  const auto height = [&](const Patch& patch) { return inner(patch.centre, axis); };
+  const auto height = [&](const Patch& patch) { return dot(patch.centre, axis); };
   return quantile(patches, 0.75, height) - quantile(patches, 0.25, height);
 }
 
@@ -242,7 +242,7 @@ LevelSurfaces find_level_surfaces(const SurfaceSample& sample, const Double3& ax
   found.thickness = std::max(thickness_of_detail(sample.patches, axis), found.column_width / 4);
 
   // Layers follow the scene's height, so that a wide hall's floor and ceiling stay apart.
-  const auto height = [&](const Patch& patch) { return inner(patch.centre, axis); };
+  const auto height = [&](const Patch& patch) { return dot(patch.centre, axis); };
   const double low = quantile(sample.patches, 0.05, height);
   const double high = quantile(sample.patches, 0.95, height);
   const double span = std::max(high - low, found.column_width / 4);

@@ -33,9 +33,8 @@ double closeness(double deviation, double cone) { return std::max(0.0, 1 - devia
 Double3 normals_near(const std::vector<Patch>& flat, const Double3& axis) {
   Double3 sum{};
   for (const Patch& patch : flat) {
-    const double along = inner(patch.normal, axis);
-    sum = plus_scaled(sum, along * patch.weight * closeness(1 - along * along, kWideCone),
-                      patch.normal);
+    const double along = dot(patch.normal, axis);
+    sum = sum + (along * patch.weight * closeness(1 - along * along, kWideCone)) * patch.normal;
   }
   return sum;
 }
@@ -46,7 +45,7 @@ double share_of_walls(const std::vector<Patch>& flat, const Double3& axis) {
   double plumb = 0;
   double leaning = 0;
   for (const Patch& patch : flat) {
-    const double along = inner(patch.normal, axis);
+    const double along = dot(patch.normal, axis);
     if (along * along < kWideCone) (along * along < kNarrowCone ? plumb : leaning) += patch.weight;
   }
   return plumb > leaning ? 1 - leaning / plumb : 0;
@@ -60,7 +59,7 @@ std::vector<Double3> common_normals(const std::vector<Patch>& patches) {
   std::vector<std::pair<double, Double3>> starts;
   for (const Patch& patch : some_flat_patches(flat, kMostStarts)) {
     const Double3 sum = normals_near(flat, patch.normal);
-    if (inner(sum, sum) > 0) starts.emplace_back(inner(sum, sum), unit(sum));
+    if (dot(sum, sum) > 0) starts.emplace_back(dot(sum, sum), normalized(sum));
   }
   std::stable_sort(starts.begin(), starts.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });
@@ -68,13 +67,14 @@ std::vector<Double3> common_normals(const std::vector<Patch>& patches) {
   std::vector<Double3> axes;
   const auto is_new = [&](const Double3& axis) {
     return std::none_of(axes.begin(), axes.end(), [&](const Double3& known) {
-      return std::abs(inner(axis, known)) > kSameCluster;
+      return std::abs(dot(axis, known)) > kSameCluster;
     });
   };
   for (auto [weight, axis] : starts) {
     if (axes.size() == kMostAxes) break;
     // Mean shift: climbs to the middle of the cluster.
-    for (int step = 0; step < 12 && is_new(axis); ++step) axis = unit(normals_near(flat, axis));
+    for (int step = 0; step < 12 && is_new(axis); ++step)
+      axis = normalized(normals_near(flat, axis));
     if (is_new(axis)) axes.push_back(axis);
   }
   return axes;
@@ -90,15 +90,15 @@ Double3 plumbed(const std::vector<Patch>& patches, Double3 axis) {
     Double3 pull{};
     double total = 0;
     for (const Patch& patch : flat) {
-      const double along = inner(patch.normal, axis);
+      const double along = dot(patch.normal, axis);
       const double as_ground = patch.weight * closeness(1 - along * along, cone);
       const double as_wall = patch.weight * closeness(along * along, cone) * trust;
-      pull = plus_scaled(pull, along * (as_ground - as_wall), patch.normal);
+      pull = pull + (along * (as_ground - as_wall)) * patch.normal;
       total += as_ground + as_wall;
     }
     if (total == 0) break;
-    const Double3 sideways = plus_scaled(pull, -inner(pull, axis), axis);
-    axis = unit(plus_scaled(axis, 1.5 / total, sideways));
+    const Double3 sideways = pull - dot(pull, axis) * axis;
+    axis = normalized(axis + (1.5 / total) * sideways);
   }
   return axis;
 }

@@ -25,8 +25,7 @@ Patch patch_of(const Splat& splat) {
 }
 
 double distance_to(const Patch& patch, const Double3& point) {
-  const Double3 offset = plus_scaled(patch.centre, -1, point);
-  return std::sqrt(inner(offset, offset));
+  return length(patch.centre - point);
 }
 
 // The geometric median, by Weiszfeld's method. Unlike the medians of x, y and z, it turns with the
@@ -34,17 +33,17 @@ double distance_to(const Patch& patch, const Double3& point) {
 Double3 middle_of(const std::vector<Patch>& patches) {
   Double3 middle{};
   for (const Patch& patch : patches)
-    middle = plus_scaled(middle, 1 / static_cast<double>(patches.size()), patch.centre);
+    middle = middle + (1 / static_cast<double>(patches.size())) * patch.centre;
   for (int round = 0; round < 4; ++round) {
     Double3 sum{};
     double total = 0;
     for (const Patch& patch : patches) {
       const double distance = distance_to(patch, middle);
       if (distance == 0) continue;
-      sum = plus_scaled(sum, 1 / distance, patch.centre);
+      sum = sum + (1 / distance) * patch.centre;
       total += 1 / distance;
     }
-    if (total > 0) middle = plus_scaled({}, 1 / total, sum);
+    if (total > 0) middle = (1 / total) * sum;
   }
   return middle;
 }

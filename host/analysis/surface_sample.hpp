@@ -1,11 +1,11 @@
 // A sample of a scene's splats as small pieces of surface, for the search for up.
 #pragma once
 
-#include <cmath>
 #include <span>
 #include <vector>
 
 #include "core/splat.hpp"
+#include "core/vectors.hpp"
 
 namespace splatkiln {
 
@@ -29,22 +29,5 @@ inline constexpr int kSampleReach = 2;
 
 // Leaves out faint splats, and those outside `dense`. There may be no patches.
 SurfaceSample sample_surfaces(std::span<const Splat> splats, const Box<double>& dense);
-
-inline double inner(const Double3& a, const Double3& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-inline Double3 outer(const Double3& a, const Double3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-inline Double3 plus_scaled(const Double3& a, double factor, const Double3& b) {
-  return {a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]};
-}
-
-inline Double3 unit(const Double3& vector) {
-  const double length = std::sqrt(inner(vector, vector));
-  return {vector[0] / length, vector[1] / length, vector[2] / length};
-}
 
 }  // namespace splatkiln

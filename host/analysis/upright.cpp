@@ -72,11 +72,11 @@ std::vector<Vertical> possible_verticals(const SurfaceSample& sample) {
   parallel_for(normals.size(), [&](size_t i) {
     const Double3 fitted = plumbed(sample.patches, normals[i]);
     // The fit drifts away from a cluster that was only noise.
-    if (std::abs(inner(fitted, normals[i])) < kSameAxis) return;
+    if (std::abs(dot(fitted, normals[i])) < kSameAxis) return;
     const Double3 axis = snapped_to_axis(fitted);
     // The grid follows the scene's own walls, if it has any.
     const auto wall = std::find_if(normals.begin(), normals.end(), [&](const Double3& normal) {
-      return std::abs(inner(normal, axis)) < 0.5;
+      return std::abs(dot(normal, axis)) < 0.5;
     });
     const Double3 any_other = std::abs(axis[0]) < 0.7 ? Double3{1, 0, 0} : Double3{0, 1, 0};
     Vertical& vertical = verticals[i];
@@ -85,7 +85,7 @@ std::vector<Vertical> possible_verticals(const SurfaceSample& sample) {
     vertical.cues = read_up_cues(vertical.surfaces);
     vertical.has_steep_ground = std::none_of(
         normals.begin(), normals.end(),
-        [&](const Double3& normal) { return std::abs(inner(fitted, normal)) > kGentleSlope; });
+        [&](const Double3& normal) { return std::abs(dot(fitted, normal)) > kGentleSlope; });
   });
   std::erase_if(verticals, [](const Vertical& one) { return !one.surfaces.largest_plane; });
   return verticals;
@@ -105,7 +105,7 @@ bool is_well_ahead(const Vertical& best, const Vertical& other) {
 
 bool beats_all_rivals(const Vertical& best, const std::vector<Vertical>& verticals) {
   return std::all_of(verticals.begin(), verticals.end(), [&](const Vertical& other) {
-    return std::abs(inner(other.surfaces.axis, best.surfaces.axis)) > kSameAxis ||
+    return std::abs(dot(other.surfaces.axis, best.surfaces.axis)) > kSameAxis ||
            other.surfaces.area < kRivalShare * best.surfaces.area || is_well_ahead(best, other);
   });
 }
@@ -124,7 +124,7 @@ Upright upright_along(const Vertical& vertical) {
   const bool keeps_y = vertical.is_near_y() && !vertical.has_clear_top();
   const double sign = (keeps_y ? surfaces.axis[1] : vertical.evidence()) < 0 ? -1 : 1;
   Upright found;
-  found.up = plus_scaled({}, sign, surfaces.axis);
+  found.up = sign * surfaces.axis;
   if (surfaces.storeys.empty()) {
     if (surfaces.largest_plane) found.floor = sign * *surfaces.largest_plane;
   } else if (sign > 0) {

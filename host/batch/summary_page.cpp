@@ -117,10 +117,8 @@ std::string card_of(const Result& result) {
                                      : status_name(result.status);
   std::string reasons = paragraph(result.error);
   // The advice that follows each cause is among the warnings in the details.
-  for (const std::string& reason : result.verdict_reasons) {
-    if (result.error.empty() || &reason != result.verdict_reasons.data())
-      reasons += paragraph(reason.substr(0, reason.find("; ")));
-  }
+  for (const std::string& reason : result.verdict_reasons)
+    reasons += paragraph(reason.substr(0, reason.find("; ")));
   return fmt::format(
       R"(<article class="{0}"><header><b>{1}</b>{2}<span>{0}</span></header>{3}{4}{5}{6}</article>)"
       "\n",

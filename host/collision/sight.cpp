@@ -4,6 +4,8 @@
 #include <cfloat>
 #include <cmath>
 
+#include "core/vectors.hpp"
+
 namespace splatkiln {
 namespace {
 
@@ -23,14 +25,13 @@ double depth_of(const DetailPoint& point, const Floors& floors) {
 bool is_in_sight(const Floors& floors, SetReader& solids, const Double3& eye, const Double3& point,
                  double depth) {
   const WorldVoxels& voxels = floors.voxels();
-  const Double3 way{point[0] - eye[0], point[1] - eye[1], point[2] - eye[2]};
-  const double distance = std::sqrt(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
+  const Double3 way = point - eye;
+  const double distance = length(way);
   const auto steps = static_cast<int64_t>((distance - depth) / voxels.voxel_size);
   // From the far end, where most lines are blocked.
   for (int64_t step = steps; step > 0; --step) {
     const double along = static_cast<double>(step) * voxels.voxel_size / distance;
-    const Int3 voxel = voxels.voxel_at(
-        {eye[0] + along * way[0], eye[1] + along * way[1], eye[2] + along * way[2]});
+    const Int3 voxel = voxels.voxel_at(eye + along * way);
     if (!solids.is_free(voxel[0], voxel[2], {voxel[1], voxel[1] + 1})) return false;
   }
   return true;

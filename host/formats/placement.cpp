@@ -5,21 +5,12 @@
 #include <utility>
 
 #include "core/encodings.hpp"
+#include "core/vectors.hpp"
 
 namespace splatkiln {
 namespace {
 
-double inner(const Double3& a, const Double3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
-Double3 perpendicular(const Double3& a, const Double3& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-Double3 times(double factor, const Double3& v) {
-  return {factor * v[0], factor * v[1], factor * v[2]};
-}
-
-double determinant_of(const Matrix3& m) { return inner(m[0], perpendicular(m[1], m[2])); }
+double determinant_of(const Matrix3& m) { return dot(m[0], cross(m[1], m[2])); }
 
 Matrix3 transposed(const Matrix3& m) {
   return {{{m[0][0], m[1][0], m[2][0]}, {m[0][1], m[1][1], m[2][1]}, {m[0][2], m[1][2], m[2][2]}}};
@@ -31,7 +22,7 @@ Matrix3 orthogonal_part(Matrix3 m) {
     const double determinant = determinant_of(m);
     const Matrix3 old = m;
     for (size_t i = 0; i < 3; ++i) {
-      const Double3 inverse = perpendicular(old[(i + 1) % 3], old[(i + 2) % 3]);
+      const Double3 inverse = cross(old[(i + 1) % 3], old[(i + 2) % 3]);
       for (size_t j = 0; j < 3; ++j) m[i][j] = (old[i][j] + inverse[j] / determinant) / 2;
     }
     if (m == old) break;
@@ -45,9 +36,9 @@ void make_perpendicular(Matrix3& axes) {
   for (size_t turn = 0; turn < 24; ++turn) {
     Double3& a = axes[turn % 3];
     Double3& b = axes[(turn + 1) % 3];
-    const double overlap = inner(a, b);
-    if (overlap * overlap <= 1e-24 * inner(a, a) * inner(b, b)) continue;
-    const double ratio = (inner(b, b) - inner(a, a)) / (2 * overlap);
+    const double overlap = dot(a, b);
+    if (overlap * overlap <= 1e-24 * dot(a, a) * dot(b, b)) continue;
+    const double ratio = (dot(b, b) - dot(a, a)) / (2 * overlap);
     const double tangent =
         std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
     const double cosine = 1 / std::sqrt(1 + tangent * tangent);
@@ -76,15 +67,15 @@ Affine Affine::after(const Affine& first) const {
 bool Affine::is_singular() const { return determinant_of(linear) == 0; }
 
 Double3 Affine::operator()(const Double3& point) const {
-  return {inner(linear[0], point) + offset[0], inner(linear[1], point) + offset[1],
-          inner(linear[2], point) + offset[2]};
+  return {dot(linear[0], point) + offset[0], dot(linear[1], point) + offset[1],
+          dot(linear[2], point) + offset[2]};
 }
 
 Placement::Placement(const Affine& map) : map_(map) {
   if (map == Affine()) return;
   const Matrix3 orthogonal = orthogonal_part(map.linear);
   sh_rotation_.emplace(orthogonal);
-  const double scale = inner(map.linear[0], orthogonal[0]);
+  const double scale = dot(map.linear[0], orthogonal[0]);
   // A file's matrix has only a float's precision.
   for (size_t i = 0; i < 9; ++i) {
     if (std::abs(map.linear[i / 3][i % 3] - scale * orthogonal[i / 3][i % 3]) > 1e-6 * scale)
@@ -92,8 +83,7 @@ Placement::Placement(const Affine& map) : map_(map) {
   }
   // A Gaussian looks the same through its centre, so a reflection turns it as its negative does.
   const double sign = determinant_of(orthogonal) < 0 ? -1 : 1;
-  turn_ = quaternion_of(
-      {times(sign, orthogonal[0]), times(sign, orthogonal[1]), times(sign, orthogonal[2])});
+  turn_ = quaternion_of({sign * orthogonal[0], sign * orthogonal[1], sign * orthogonal[2]});
   log_scale_ = log_of(scale);
 }
 
@@ -122,11 +112,11 @@ void Placement::reshape(Splat& splat) const {
   Matrix3 axes = transposed(map_.after(Affine::of({}, {w, x, y, z}, sigmas)).linear);
   make_perpendicular(axes);
   for (size_t i = 0; i < 3; ++i) {
-    const double length = std::sqrt(inner(axes[i], axes[i]));
-    axes[i] = times(1 / length, axes[i]);
+    const double length = std::sqrt(dot(axes[i], axes[i]));
+    axes[i] = (1 / length) * axes[i];
     if (splat.log_scale[i] > kThinnest) splat.log_scale[i] = static_cast<float>(log_of(length));
   }
-  if (determinant_of(axes) < 0) axes[2] = times(-1, axes[2]);
+  if (determinant_of(axes) < 0) axes[2] = -1 * axes[2];
   const Quaternion turned = quaternion_of(transposed(axes));
   for (size_t i = 0; i < 4; ++i) splat.rotation[i] = static_cast<float>(turned[i]);
 }

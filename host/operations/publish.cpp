@@ -6,6 +6,7 @@
 
 #include "analysis/dense_part.hpp"
 #include "core/text.hpp"
+#include "core/vectors.hpp"
 #include "formats/viewer_settings.hpp"
 #include "operations/collision_search.hpp"
 #include "operations/preview.hpp"
@@ -156,7 +157,7 @@ class Publisher {
     judge_and_draw(preview::Collision{*collision.floors, check, collision.captured()});
     if (check.failure) fail(check);
     const Double3 eye = eye_at_spawn(check, options_.walker());
-    commit_site(eye, {eye[0] + 2 * check.heading[0], eye[1], eye[2] + 2 * check.heading[2]});
+    commit_site(eye, eye + 2 * check.heading);
   }
 
   void view_from_spawn(SiteCollision& collision) {

@@ -7,10 +7,10 @@
 #include "analysis/round_box.hpp"
 #include "collision/detail.hpp"
 #include "core/system_limits.hpp"
+#include "core/vectors.hpp"
 #include "operations/inspect.hpp"
 #include "operations/load_scene.hpp"
 #include "render/inside_views.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln {
 namespace {
@@ -60,7 +60,7 @@ Upright upright_of_capture(std::span<const Splat> splats, const Box<double>& den
 }
 
 std::optional<double> KnownLength::scale() const {
-  const double factor = metres / render::length(render::operator-(to, from));
+  const double factor = metres / length(to - from);
   if (!(factor >= 1e-9 && factor <= 1e9)) return std::nullopt;
   return with_five_digits(factor);
 }
@@ -116,7 +116,7 @@ PosedSource pose(Source source, const PublishChoices& choices, const Workload& l
 }
 
 bool seems_an_object(std::span<const Splat> splats, const Box<double>& dense) {
-  if (std::ranges::min(render::operator-(dense.max, dense.min)) <= 0) return true;
+  if (std::ranges::min(dense.max - dense.min) <= 0) return true;
   const render::SurfaceGrid grid(splats, dense);
   return !render::InsideViews(grid, {0, 1, 0}).are_better_than_outside();
 }

@@ -22,6 +22,11 @@ constexpr const char* kPosterStyle =
     "\n.sse-viewer .sse-poster {background-position: top; background-size: max(100vw, 178vh); "
     "filter: none !important;}\n";
 
+// An object must not be cropped to fill a phone, so it is as large as the viewer will show it.
+constexpr const char* kObjectPosterStyle =
+    ".sse-viewer .sse-poster {top: calc(50% - 28vmax); height: 56vmax; background-size: 100vmax; "
+    "box-shadow: 0 0 0 100vmax black;}\n";
+
 std::string path_in_site(const std::string& folder, const std::string& name) {
   return std::filesystem::path(folder) / name;
 }
@@ -107,7 +112,9 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   context.outputs.add(path).write_text(0, html_of(page, *viewer));
   const std::string viewer_path = path_in_site(folder, kViewerName);
   context.outputs.add(viewer_path + ".js").write_text(0, viewer->script);
-  context.outputs.add(viewer_path + ".css").write_text(0, viewer->style + kPosterStyle);
+  context.outputs.add(viewer_path + ".css")
+      .write_text(
+          0, viewer->style + kPosterStyle + (files.collision.empty() ? kObjectPosterStyle : ""));
 }
 
 std::string settings_to_keep(const std::string& folder, const PageOptions& options,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "collision/sight.hpp"
+#include "core/vectors.hpp"
 
 namespace splatkiln {
 namespace {
@@ -11,11 +12,7 @@ namespace {
 // Each costs a rendered view.
 constexpr size_t kMostSpawnsTried = 5;
 
-double squared_distance_between(const Double3& a, const Double3& b) {
-  double sum = 0;
-  for (int axis = 0; axis < 3; ++axis) sum += (a[axis] - b[axis]) * (a[axis] - b[axis]);
-  return sum;
-}
+double squared_distance_between(const Double3& a, const Double3& b) { return dot(a - b, a - b); }
 
 // Detail counts less with its distance, once that is over `near`.
 double detail_around(const Double3& eye, const Detail& detail, double near) {

@@ -2,8 +2,8 @@
 
 #include "core/encodings.hpp"
 #include "core/footprint.hpp"
+#include "core/vectors.hpp"
 #include "render/draw.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::preview {
 namespace {
@@ -13,8 +13,6 @@ constexpr double kLargestSigma = 40;
 
 // The camera whose pixels are the panel's.
 render::Camera camera_of(const View& view) {
-  using render::operator+;
-  using render::operator*;
   render::Camera camera{.width = view.width(),
                         .height = view.height(),
                         .projection = render::Projection::kOrtho,

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "core/vectors.hpp"
 #include "preview/overlays.hpp"
 #include "preview/person.hpp"
 #include "render/angles.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::preview {
 namespace {
@@ -36,8 +36,6 @@ std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
                            const Double3& heading, const std::optional<Person>& person,
                            const Double3& background, const cpu::Kernels& kernels,
                            const ProgressShare& progress) {
-  using render::operator+;
-  using render::operator-;
   constexpr int kHorizon = kFirstViewHeight + kAllRoundHeight / 2;
   constexpr double kPixelsPerDegree = kViewWidth / 360.0;
   Canvas canvas(kViewWidth, kFirstViewHeight + kAllRoundHeight);
@@ -53,12 +51,11 @@ std::string draw_view_from(const render::Drawable& scene, const Double3& eye,
   if (person) {
     const Double3 offset = person->feet - eye;
     const render::Axes axes(camera);
-    const double distance = render::length({offset[0], 0, offset[2]});
+    const double distance = length({offset[0], 0, offset[2]});
     const auto row_at = [&](double up) {
       return kHorizon - kPixelsPerDegree * render::angle_of(offset[1] + up, distance);
     };
-    const double turn =
-        render::angle_of(render::dot(offset, axes.right), render::dot(offset, axes.ahead));
+    const double turn = render::angle_of(dot(offset, axes.right), dot(offset, axes.ahead));
     draw_person(canvas, {kViewWidth / 2.0 + kPixelsPerDegree * turn, row_at(0)},
                 row_at(0) - row_at(person->height), {kSpawn.rgb});
     caption += fmt::format(" The figure is {:g} m tall, and stands {:.1f} m away.", person->height,

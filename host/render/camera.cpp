@@ -1,7 +1,7 @@
 #include "render/camera.hpp"
 
+#include "core/vectors.hpp"
 #include "render/angles.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::render {
 namespace {

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "analysis/quantile.hpp"
+#include "core/vectors.hpp"
 #include "render/angles.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::render {
 namespace {

@@ -5,8 +5,8 @@
 #include "core/error.hpp"
 #include "core/system_limits.hpp"
 #include "core/text.hpp"
+#include "core/vectors.hpp"
 #include "render/angles.hpp"
-#include "render/vectors.hpp"
 #include "render/views.hpp"
 
 namespace splatkiln::render {

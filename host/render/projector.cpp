@@ -4,9 +4,9 @@
 
 #include "core/encodings.hpp"
 #include "core/footprint.hpp"
+#include "core/vectors.hpp"
 #include "edit/sh_rotation.hpp"
 #include "render/angles.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::render {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/encodings.hpp"
 #include "core/footprint.hpp"
 #include "core/host_array.hpp"
-#include "render/vectors.hpp"
+#include "core/vectors.hpp"
 
 namespace splatkiln::render {
 namespace {

@@ -3,9 +3,9 @@
 #include "analysis/dense_part.hpp"
 #include "analysis/quantile.hpp"
 #include "core/footprint.hpp"
+#include "core/vectors.hpp"
 #include "render/angles.hpp"
 #include "render/inside_views.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::render {
 namespace {

@@ -19,11 +19,10 @@ struct WorldTurn {
   double degrees;
 
   [[nodiscard]] Double3 operator()(const Double3& point) const {
-    const Double3 about = unit(axis);
+    const Double3 about = normalized(axis);
     const double angle = degrees * kRadiansPerDegree;
-    const Double3 side = outer(about, point);
-    return plus_scaled(plus_scaled(point, std::sin(angle), side), 1 - std::cos(angle),
-                       outer(about, side));
+    const Double3 side = cross(about, point);
+    return point + std::sin(angle) * side + (1 - std::cos(angle)) * cross(about, side);
   }
 
   [[nodiscard]] Splat operator()(Splat splat) const {
@@ -31,12 +30,11 @@ struct WorldTurn {
     const Double3 position =
         in_ply(Double3{splat.position[0], splat.position[1], splat.position[2]});
     const double half = degrees * kRadiansPerDegree / 2;
-    const Double3 turn = plus_scaled({}, std::sin(half), unit(in_ply.axis));
+    const Double3 turn = std::sin(half) * normalized(in_ply.axis);
     const double w = splat.rotation[0];
     const Double3 own{splat.rotation[1], splat.rotation[2], splat.rotation[3]};
-    const Double3 product =
-        plus_scaled(plus_scaled(outer(turn, own), w, turn), std::cos(half), own);
-    splat.rotation[0] = static_cast<float>(std::cos(half) * w - inner(turn, own));
+    const Double3 product = cross(turn, own) + w * turn + std::cos(half) * own;
+    splat.rotation[0] = static_cast<float>(std::cos(half) * w - dot(turn, own));
     for (int i = 0; i < 3; ++i) {
       splat.position[i] = static_cast<float>(position[i]);
       splat.rotation[i + 1] = static_cast<float>(product[i]);
@@ -63,7 +61,7 @@ inline constexpr std::array<WorldTurn, 10> kTurns{{{{1, 0, 0}, 0},
                                                    {{-2, 1, 3}, 140}}};
 
 inline double degrees_between(const Double3& a, const Double3& b) {
-  return std::acos(std::clamp(inner(a, b), -1.0, 1.0)) / kRadiansPerDegree;
+  return std::acos(std::clamp(dot(a, b), -1.0, 1.0)) / kRadiansPerDegree;
 }
 
 }  // namespace splatkiln::test

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/vectors.hpp"
 #include "edit/sh_rotation.hpp"
-#include "render/vectors.hpp"
 
 namespace splatkiln::test {
 namespace {
@@ -17,9 +17,6 @@ using render::length;
 using render::normalized;
 using render::Projection;
 // NOLINTBEGIN(misc-unused-using-decls): it doesn't see uses of operators
-using render::operator+;
-using render::operator-;
-using render::operator*;
 // NOLINTEND(misc-unused-using-decls)
 using std::numbers::pi;
 

@@ -2,24 +2,21 @@
 
 #include "analysis/demo_scene.hpp"
 #include "core/footprint.hpp"
+#include "core/vectors.hpp"
 #include "render/obvious_renderer.hpp"
-#include "render/vectors.hpp"
 #include "support/files.hpp"
 
 namespace splatkiln::test {
 namespace {
 
 // NOLINTBEGIN(misc-unused-using-decls): it doesn't see uses of operators
-using render::operator+;
-using render::operator-;
-using render::operator*;
 // NOLINTEND(misc-unused-using-decls)
 
 // Opaque splats on a sphere.
 void add_shell(Splats& splats, const Double3& centre, double radius, int count, Random& random) {
   for (int i = 0; i < count; ++i) {
     const Double3 way =
-        render::normalized({random.between(-1, 1), random.between(-1, 1), random.between(-1, 1)});
+        normalized({random.between(-1, 1), random.between(-1, 1), random.between(-1, 1)});
     splats.push_back(ball(centre + radius * way, 3 * radius / std::sqrt(count)));
   }
 }
@@ -72,8 +69,8 @@ TEST(Views, FitAHollowObjectOfAnySizeIntoThePicture) {
       EXPECT_THAT(std::max(shown.max[0], shown.max[1]), testing::DoubleNear(0.42, 0.07)) << seed;
       for (int axis = 0; axis < 2; ++axis)
         EXPECT_NEAR(shown.min[axis], -shown.max[axis], 0.02) << seed;
-      EXPECT_LT(camera.near, render::length(centre - camera.position) - radius) << seed;
-      EXPECT_GT(render::dot(camera.position - centre, camera.up), 0) << seed;
+      EXPECT_LT(camera.near, length(centre - camera.position) - radius) << seed;
+      EXPECT_GT(dot(camera.position - centre, camera.up), 0) << seed;
     }
   }
 }
@@ -115,7 +112,7 @@ TEST(Views, AreFiniteForExtremeScenes) {
       splat.log_scale.fill(round % 4 == 0 ? -kInfinity : random.between(-300, 300));
     for (const render::Camera& camera :
          render::choose_views(splats, {.width = 8, .height = 8}, 2)) {
-      const double distance = render::length(camera.target - camera.position);
+      const double distance = length(camera.target - camera.position);
       EXPECT_TRUE(distance > 0 && std::isfinite(distance)) << round;
       EXPECT_LE(covered_share(splats, camera), 1) << round;
     }

@@ -1,10 +1,11 @@
+// Arithmetic on points and directions, for the host.
 #pragma once
 
 #include <cmath>
 
 #include "core/portable.hpp"
 
-namespace splatkiln::render {
+namespace splatkiln {
 
 inline Double3 operator+(const Double3& a, const Double3& b) {
   return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
@@ -25,4 +26,4 @@ inline Double3 cross(const Double3& a, const Double3& b) {
 inline double length(const Double3& a) { return std::sqrt(dot(a, a)); }
 inline Double3 normalized(const Double3& a) { return (1 / length(a)) * a; }
 
-}  // namespace splatkiln::render
+}  // namespace splatkiln
