@@ -121,7 +121,10 @@ const Vertical& best_supported(const std::vector<Vertical>& verticals, double be
 
 Upright upright_along(const Vertical& vertical) {
   const LevelSurfaces& surfaces = vertical.surfaces;
-  const bool keeps_y = vertical.is_near_y() && !vertical.has_clear_top();
+  // In the open, two strong cues make a better guess than the frame, even if the third objects.
+  const bool is_outvoted =
+      surfaces.storeys.empty() && std::abs(vertical.evidence()) > kClearEvidence;
+  const bool keeps_y = vertical.is_near_y() && !vertical.has_clear_top() && !is_outvoted;
   const double sign = (keeps_y ? surfaces.axis[1] : vertical.evidence()) < 0 ? -1 : 1;
   Upright found;
   found.up = sign * surfaces.axis;

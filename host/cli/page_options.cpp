@@ -25,12 +25,12 @@ std::vector<OptionGroup> page_options() {
       {{.heading = kHeading, .explained = kConvert, .named = kPublish | kBatch, .unlisted = kDemo},
        {{"viewer", "DIR", "take the SuperSplat viewer from its npm package (the built-in one)",
          take_viewer},
+        {"viewer-settings", "FILE.json", "the viewer's settings (a camera fitted to the scene)",
+         take_for_format<is_page_format, take_viewer_settings>},
         {"title", "TEXT", "of the page (the scene's name)",
          [](Command& c, const Value& v) { c.job.page.title = v.text; }}}},
       {{.heading = kHeading, .explained = kConvert, .unlisted = kWriters},
-       {{"viewer-settings", "FILE.json", "the viewer's settings (a camera fitted to the scene)",
-         take_for_format<is_page_format, take_viewer_settings>},
-        {"unbundled", "", "put the scene and the viewer beside an .html output, not in it",
+       {{"unbundled", "", "put the scene and the viewer beside an .html output, not in it",
          [](Command& c, const Value& v) { c.job.page.is_unbundled = v.is_on; }}}},
   };
 }

@@ -42,12 +42,18 @@ int32_t rise_over(std::span<const Int3> upper, std::span<const Int3> lower) {
   return rises[rises.size() / 2];
 }
 
-// A drone sees a roof best of all, and may capture nothing under it. Such a roof is much of what is
-// seen from it, and lies a storey or more above well captured ground that is not much smaller.
-bool is_roof_over(const Area& upper, std::span<const Int3> upper_lookouts, const Area& lower,
-                  std::span<const Int3> lower_lookouts, int32_t walker_height) {
-  return !upper.is_indoors() && 3 * upper.underfoot > upper.seen && !lower.is_indoors() &&
-         lower.underfoot >= 5 * kDetailOfPoorFloor && 2 * lower.stands > upper.stands &&
+// Whether an open floor lies a storey or more above well captured ground that is larger, or lies
+// around it and is half as large.
+bool overlooks(const Area& upper, std::span<const Int3> upper_lookouts, const Area& lower,
+               std::span<const Int3> lower_lookouts, int32_t walker_height) {
+  const auto spans_middle = [&](int axis) {
+    const int32_t middle = (upper.feet.min[axis] + upper.feet.max[axis]) / 2;
+    return lower.feet.min[axis] < middle && middle < lower.feet.max[axis];
+  };
+  const bool lies_around = spans_middle(0) && spans_middle(2);
+  return !upper.is_indoors() && !lower.is_indoors() &&
+         (lies_around ? 2 : 1) * lower.stands > upper.stands &&
+         lower.underfoot >= 5 * kDetailOfPoorFloor &&
          2 * rise_over(upper_lookouts, lower_lookouts) >= 3 * walker_height;
 }
 
@@ -144,9 +150,9 @@ void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
     area.below = share_where([&](size_t point) { return sights[i][point] == Sight::kBelow; });
     // Ground over hollows or blurs has the shape of a roof, but little of the capture is below it.
     area.is_roof &= area.below >= area.seen;
-    for (size_t other = 0; other < large.size() && !area.is_roof; ++other) {
-      area.is_roof =
-          is_roof_over(area, lookouts[i], areas[large[other]], lookouts[other], shape().height);
+    for (size_t other = 0; other < large.size() && !area.may_be_roof; ++other) {
+      area.may_be_roof =
+          overlooks(area, lookouts[i], areas[large[other]], lookouts[other], shape().height);
     }
   }
   if (std::ranges::none_of(large, [&](AreaId area) { return areas[area].seen > 0; })) return;
@@ -156,8 +162,9 @@ void Floors::weigh_areas(const Detail& detail, const ProgressShare& progress) {
   const auto set_appeal = [&](AreaId area, double share) {
     const double roominess = size_of(area) / (size_of(area) + kLeastWalkableArea);
     const double underfoot = areas[area].underfoot + kDetailOfPoorFloor / 10;
-    areas[area].appeal = static_cast<uint64_t>(1e9 * share * roominess * underfoot /
-                                               (underfoot + kDetailOfPoorFloor));
+    const double sharpness = underfoot / (underfoot + kDetailOfPoorFloor);
+    areas[area].appeal = static_cast<uint64_t>(1e9 * share * roominess * sharpness /
+                                               (areas[area].may_be_roof ? 2 : 1));
   };
   for (AreaId area = 0; area < areas.size(); ++area) set_appeal(area, areas[area].seen);
   const size_t best = std::ranges::find(large, best_area()) - large.begin();

@@ -48,12 +48,16 @@ struct Area {
 
   // The rest is set by Floors.
   uint64_t sheltered = 0;  // stands under a ceiling
-  // How much speaks for it. With detail, that is what it shows and the best area doesn't.
+  // How much speaks for it. With detail, this grows with the share that it shows; for any but the
+  // best area, only with what the best one doesn't show.
   uint64_t appeal = 0;
   // Shares of the detail, as in collision/sight.hpp. These two are measured only for large areas.
   float seen = 0;
   float below = 0;
   float underfoot = 0;  // the share that makes up the floor itself
+  // It lies a storey above wide ground. A drone captures nothing under a flat roof, so such a
+  // roof looks just like a terrace.
+  bool may_be_roof = false;
 
   [[nodiscard]] bool is_indoors() const { return 2 * sheltered >= stands; }
   [[nodiscard]] bool is_made_of_blurs() const { return 100 * underfoot < seen; }

@@ -121,11 +121,11 @@ class CollisionSearch {
       try_options(finer, &CollisionScore::is_as_good_as);
   }
 
-  // Haze can fill a room, which leaves no floor, or only one on top with the capture below it.
+  // Haze can fill a room, which leaves no floor, or only one on top of it or beside it.
   void clear_haze() {
     if (!best_->check.failure) {
       const Area& own = best_->captured().areas()[best_->captured_area];
-      if (own.is_indoors() || 2 * own.below < own.seen) return;
+      if (own.is_indoors() || (2 * own.below < own.seen && own.seen >= 0.5)) return;
     }
     CollisionOptions clearer = best_->options;
     clearer.voxels.opacity = kOpacityThatClearsHaze;

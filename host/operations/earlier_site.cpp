@@ -37,7 +37,7 @@ class EarlierReport {
   }
 
   [[nodiscard]] bool has_failed() const { return has_failed_; }
-  // Other jobs write reports too, but no settings for the viewer beside a view or a plan.
+  // Other jobs write reports too, but only publish writes both of these files.
   [[nodiscard]] bool is_of_site() const {
     return sizes_.contains(published::kSettings) && sizes_.contains(published::kPicture);
   }

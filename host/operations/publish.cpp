@@ -13,6 +13,7 @@
 #include "operations/publish_doubts.hpp"
 #include "operations/publish_pose.hpp"
 #include "operations/site_page.hpp"
+#include "operations/site_settings.hpp"
 #include "operations/spawn.hpp"
 #include "preview/preview.hpp"
 #include "render/views.hpp"
@@ -53,7 +54,7 @@ class Publisher {
         settings_(context.outputs.add(path_of(published::kSettings))),
         picture_(context.outputs.add(path_of(published::kPicture))),
         view_(context.outputs.add(path_of(published::kView))),
-        kept_settings_(settings_to_keep(folder, options.page, context)),
+        site_settings_(folder, options.page, context),
         working_(std::move(posed.source), plan(), workload_of_site(options, site_.format),
                  context) {
     working_.warn_if_far_from_origin();
@@ -177,14 +178,15 @@ class Publisher {
     if (check.foot != first_foot)
       collision.made.filled.value().seed = seed_at(*collision.floors, check.foot);
     const Area& own = collision.captured().areas()[collision.captured_area];
-    if (choices_.is_auto && !own.is_indoors() && outlook.sky_cover() < 0.5) background_ = kPaleSky;
+    if (choices_.is_auto && !own.is_indoors() && outlook.sky_cover() < 0.5)
+      site_settings_.suggest_background(kPaleSky);
     site_.detail_seen = own.seen;
     site_.view_sharpness = outlook.sharpness();
     doubt_floor(working_.name, collision, outlook, context_.warn);
     view_.write_text(
         0, preview::draw_view_from(drawable(), eye_at_spawn(check, options_.walker()),
                                    check.heading, person_for_size(check, *collision.floors),
-                                   background_, context_.kernels, stage.part(0.4)));
+                                   site_settings_.background(), context_.kernels, stage.part(0.4)));
   }
 
   void judge_and_draw(const std::optional<preview::Collision>& collision) {
@@ -198,8 +200,7 @@ class Publisher {
   }
 
   void commit_site(const Double3& eye, const Double3& target) {
-    settings_.write_text(0,
-                         with_camera_of(viewer_settings(eye, target, background_), kept_settings_));
+    settings_.write_text(0, site_settings_.text(eye, target));
     add_site_page(folder_,
                   {published::splats_in(site_.format), site_.is_orbit ? "" : published::kVoxels},
                   options_.page, context_);
@@ -229,11 +230,10 @@ class Publisher {
   Sink& settings_;
   Sink& picture_;
   Sink& view_;
-  const std::string kept_settings_;
+  SiteSettings site_settings_;
   WorkingScene working_;
   Box<double> dense_;
   Upright upright_;
-  Double3 background_{};
 };
 
 }  // namespace

@@ -97,6 +97,10 @@ void doubt_floor(const std::string& name, const SiteCollision& collision,
                "and a {} accepts the rooms as closed",
                setting::kVoxelOpacity, setting::kVoxelSize, setting::kSeed));
   }
+  if (own.may_be_roof && !collision.options.seed) {
+    doubt("the floor may be a roof, since wide ground lies a storey below it",
+          phrase("look at view.png, and give {} x,z on the right one", setting::kSeed));
+  }
   if (collision.ground_cut_off() > 0 && !collision.options.seed) {
     doubt(area_text(collision.ground_cut_off()) + " of well captured ground cannot be reached",
           phrase("look for the obstacle in preview.png; {} bridges holes, and a {} accepts the "

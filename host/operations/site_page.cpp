@@ -1,12 +1,9 @@
 #include "operations/site_page.hpp"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 #include "formats/html/page.hpp"
-#include "formats/html/settings_file.hpp"
-#include "formats/viewer_settings.hpp"
 #include "operations/earlier_site.hpp"
 #include "operations/preview.hpp"
 #include "operations/publish_folder.hpp"
@@ -56,24 +53,6 @@ std::string title_of_site(const Report& report) {
              (format == nullptr ? 0 : std::min(names[0].size(), format->ending().size())));
 }
 
-nlohmann::json without_cameras(const std::string& settings) {
-  nlohmann::json json = nlohmann::json::parse(settings);
-  json.erase("cameras");
-  return json;
-}
-
-// Empty if there are none that the viewer would take, or if nobody has edited them.
-std::string edited_settings(const std::string& path, const Context& context) try {
-  if (!context.outputs.has_older(path)) return {};
-  std::string text = read_viewer_settings(path);
-  const auto is_ours = [&](const Double3& background) {
-    return without_cameras(text) == without_cameras(viewer_settings({}, {}, background));
-  };
-  return !without_cameras(text).contains("version") || is_ours({}) || is_ours(kPaleSky) ? "" : text;
-} catch (const Error&) {
-  return {};
-}
-
 }  // namespace
 
 void add_site_page(const std::string& folder, const SiteFiles& files, const PageOptions& options,
@@ -115,32 +94,6 @@ void add_site_page(const std::string& folder, const SiteFiles& files, const Page
   context.outputs.add(viewer_path + ".css")
       .write_text(
           0, viewer->style + kPosterStyle + (files.collision.empty() ? kObjectPosterStyle : ""));
-}
-
-std::string settings_to_keep(const std::string& folder, const PageOptions& options,
-                             Context& context) {
-  if (options.settings_path.empty()) {
-    const std::string path = path_in_site(folder, published::kSettings);
-    std::string edited = edited_settings(path, context);
-    if (!edited.empty())
-      context.listener.note(path +
-                            " keeps your changes, but for the camera; to drop them, delete it");
-    return edited;
-  }
-  std::string given = read_viewer_settings(options.settings_path);
-  if (!without_cameras(given).contains("version")) {
-    throw Error(code::kBadUsage, options.settings_path,
-                "a site takes only version 2 of the viewer's settings",
-                "start from the settings.json that publish writes");
-  }
-  return given;
-}
-
-std::string with_camera_of(const std::string& settings, const std::string& kept) {
-  if (kept.empty()) return settings;
-  nlohmann::ordered_json json = nlohmann::ordered_json::parse(kept);
-  json["cameras"][0] = nlohmann::ordered_json::parse(settings)["cameras"][0];
-  return json.dump(2) + '\n';
 }
 
 }  // namespace splatkiln

@@ -1,4 +1,4 @@
-// The index.html of a published folder, with the viewer and its settings beside it.
+// The index.html of a published folder, with the viewer beside it.
 #pragma once
 
 #include "formats/html/page_options.hpp"
@@ -21,13 +21,5 @@ struct SiteFiles {
 // to do in a note.
 void add_site_page(const std::string& folder, const SiteFiles& files, const PageOptions& options,
                    Context& context);
-
-// The user's settings for the viewer: those given, or else the folder's own, if they were edited.
-// Empty if there are none.
-std::string settings_to_keep(const std::string& folder, const PageOptions& options,
-                             Context& context);
-
-// `kept`, with the first camera of `settings`; or just `settings` if nothing is kept.
-std::string with_camera_of(const std::string& settings, const std::string& kept);
 
 }  // namespace splatkiln

@@ -147,6 +147,9 @@ std::optional<preview::Person> person_for_size(const WalkCheck& check, const Flo
   Stands::Reader stands(floors.stands());
   const Int3 start = check.foot;
   const int32_t height = floors.shape().height;
+  // Indoors, higher floor is furniture, on which the figure would look too tall.
+  const int32_t most_rise =
+      floors.areas()[check.area].is_indoors() ? 2 * floors.shape().step / 3 : INT32_MAX;
   // Walks straight on, so that nothing stands between the figure and the eye.
   const auto walk_along = [&](const Double3& way) {
     std::pair<int32_t, Int3> reached{0, start};
@@ -155,7 +158,7 @@ std::optional<preview::Person> person_for_size(const WalkCheck& check, const Flo
       const std::optional<Stand> stand = stands.near(
           {start[0] + static_cast<int32_t>(std::lround(next * way[0])), reached.second[1],
            start[2] + static_cast<int32_t>(std::lround(next * way[2]))});
-      if (!stand) break;
+      if (!stand || std::abs(stand->foot[1] - start[1]) > most_rise) break;
       reached = {next, stand->foot};
     }
     return reached;

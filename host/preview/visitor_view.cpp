@@ -20,7 +20,7 @@ render::Image drawn_on(const Double3& background, const render::Drawable& scene,
                        const ProgressShare& progress) {
   render::Rgba opaque{0, 0, 0, 1};
   std::ranges::transform(background, opaque.begin(),
-                         [](double value) { return static_cast<float>(value); });
+                         [](double value) { return static_cast<float>(clamped(value, 0.0, 1.0)); });
   return render::over(render::draw(scene, camera, {}, kernels, progress), opaque);
 }
 

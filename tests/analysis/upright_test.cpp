@@ -17,31 +17,31 @@ class Scenery {
   explicit Scenery(uint64_t seed) : random(seed) {}
 
   void disc(const Double3& centre, const Double3& normal, double sigma, double brightness) {
-    const Double3 facing = unit(plus_scaled(normal, 0.15, any_direction()));
+    const Double3 facing = normalized(normal + 0.15 * any_direction());
     Splat splat = ball({0, 0, 0}, sigma * random.between(0.7, 1.4));
     splat.rotation = {1, 0, 0, 0};
     splat.log_scale[1] -= 2;
     splat.f_dc.fill(static_cast<float>((brightness + random.between(-0.1, 0.1) - 0.5) / kShC0));
-    splat = WorldTurn{plus_scaled(facing, 1, {0, 1, 0}), 180}(splat);
-    splat.position = ball(plus_scaled(centre, sigma / 3, any_direction()), 1).position;
+    splat = WorldTurn{facing + Double3{0, 1, 0}, 180}(splat);
+    splat.position = ball(centre + (sigma / 3) * any_direction(), 1).position;
     splats.push_back(splat);
   }
 
   void panel(const Double3& corner, const Double3& side, const Double3& other_side, double sigma,
              double brightness = 0.5) {
-    const Double3 normal = outer(side, other_side);
-    const auto count = static_cast<int>(std::sqrt(inner(normal, normal)) / (4 * sigma * sigma));
+    const Double3 normal = cross(side, other_side);
+    const auto count = static_cast<int>(std::sqrt(dot(normal, normal)) / (4 * sigma * sigma));
     for (int i = 0; i < count; ++i) {
-      const Double3 on_side = plus_scaled(corner, random.between(0, 1), side);
-      disc(plus_scaled(on_side, random.between(0, 1), other_side), unit(normal), sigma, brightness);
+      const Double3 on_side = corner + random.between(0, 1) * side;
+      disc(on_side + random.between(0, 1) * other_side, normalized(normal), sigma, brightness);
     }
   }
 
   void walls(const Double3& corner, const Double3& size, double sigma) {
     const Double3 rise{0, size[1], 0};
     for (const double far : {0, 1}) {
-      panel(plus_scaled(corner, far, {0, 0, size[2]}), {size[0], 0, 0}, rise, sigma);
-      panel(plus_scaled(corner, far, {size[0], 0, 0}), {0, 0, size[2]}, rise, sigma);
+      panel(corner + far * Double3{0, 0, size[2]}, {size[0], 0, 0}, rise, sigma);
+      panel(corner + far * Double3{size[0], 0, 0}, {0, 0, size[2]}, rise, sigma);
     }
   }
 
@@ -67,7 +67,7 @@ class Scenery {
       const double x = random.between(0, width);
       const double z = random.between(0, length);
       const double y = height(x, z);
-      disc({x, y, z}, unit({y - height(x + 1, z), 1, y - height(x, z + 1)}), 0.2, 0.4);
+      disc({x, y, z}, normalized({y - height(x + 1, z), 1, y - height(x, z + 1)}), 0.2, 0.4);
       if (i % 8 == 0) disc({x, y - random.between(0.3, 2), z}, any_direction(), 0.8, 0.3);
     }
   }
@@ -76,7 +76,7 @@ class Scenery {
     const double height = random.between(4, 9);
     walls(foot, {0.4, height, 0.4}, 0.15);
     for (int i = 0; i < 400; ++i) {
-      disc(plus_scaled({foot[0], foot[1] + height, foot[2]}, 2.5, any_direction()), any_direction(),
+      disc(Double3{foot[0], foot[1] + height, foot[2]} + 2.5 * any_direction(), any_direction(),
            0.15, 0.3);
     }
   }
@@ -84,7 +84,7 @@ class Scenery {
   Double3 any_direction() {
     for (;;) {
       const Double3 point{random.between(-1, 1), random.between(-1, 1), random.between(-1, 1)};
-      if (inner(point, point) < 1) return unit(point);
+      if (dot(point, point) < 1) return normalized(point);
     }
   }
 

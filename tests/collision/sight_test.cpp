@@ -69,15 +69,21 @@ TEST(Sight, PrefersAThinRoadToTheBlursUnderIt) {
   EXPECT_TRUE(floors.areas()[check_walk(floors, Double3{5, 1, 3}, 0).area].is_made_of_blurs());
 }
 
-TEST(Sight, PrefersAYardToASharperRoofButNotToATerrace) {
-  for (const auto& [top, spawn] : {std::pair{44, 0.5}, {19, 2.0}}) {
+// An open floor beside lower ground, with 60% of the detail.
+TEST(Sight, PrefersGroundToAFloorAStoreyHigherOnlyIfItIsLarger) {
+  for (const auto& [edge, top, spawn] : {std::tuple{120, 44, 0.5}, {80, 44, 4.5}}) {
     Dense solid({}, 0.1, {200, 80, 120});
-    solid.set({0, 4, 0}, {119, 4, 119}).set({120, 4, 0}, {120, top, 119});
-    solid.set({120, top, 0}, {199, top, 119});
-    const double height = 0.1 * top + 0.05;
+    solid.set({0, 4, 0}, {edge - 1, 4, 119}).set({edge, 4, 0}, {edge, top, 119});
+    solid.set({edge, top, 0}, {199, top, 119});
+    const double x = 0.1 * edge;
+    const double y = 0.1 * top + 0.05;
     const Detail detail = detail_in(
-        {{{{0, 0.45, 0}, {12, 0.45, 12}}, 50}, {{{12.5, height, 0}, {20, height, 12}}, 450}});
-    EXPECT_NEAR(spawn_on(weighed_floors(solid, &detail))[1], spawn, 0.01);
+        {{{{0, 0.45, 0}, {x - 0.5, 0.45, 12}}, 200}, {{{x + 3, y, 0}, {20, y, 12}}, 300}});
+    const Floors floors = weighed_floors(solid, &detail);
+    EXPECT_NEAR(spawn_on(floors)[1], spawn, 0.01) << edge;
+    const WalkCheck seeded = check_walk(floors, Double3{18, kOnTheGround, 6}, 0);
+    EXPECT_FALSE(seeded.failure);
+    EXPECT_EQ(floors.areas()[seeded.area].may_be_roof, spawn < 1);
   }
 }
 

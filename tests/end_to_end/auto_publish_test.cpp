@@ -133,6 +133,16 @@ TEST_F(AutoPublishing, StartsInTheBuildingAndDoubtsTheLawn) {
               HasSubstr("there is no floor at --seed-pos 90,3; use --seed-pos"));
 }
 
+TEST_F(AutoPublishing, DoubtsASharpFloorAboveLargerGroundUnlessItIsSeeded) {
+  save_ground("yard.ply", {{-12, 0, -8}, {12, 0, 8}}, 0.2,
+              [](double x, double) { return std::abs(x) > 4; });
+  save_ground("top.ply", {{-4, 5, -8}, {4, 5, 8}}, 0.08, [](double, double) { return true; });
+  save_ground("path.ply", {{-6, 0, 8}, {6, 0, 10}}, 0.2, [](double, double) { return true; });
+  const std::string scene = "yard.ply top.ply path.ply -r 0,0,0 --voxel-size 0.1 --voxel-box all";
+  EXPECT_THAT(publish(scene)["verdict_reasons"].dump(), HasSubstr("may be a roof"));
+  EXPECT_EQ(publish(scene + " --seed-pos 0,0")["verdict"], "good") << said;
+}
+
 TEST_F(AutoPublishing, BridgesAGapInARoad) {
   save_ground("road.ply", {{-10, 0, -4}, {10, 0, 4}}, 0.1,
               [](double x, double) { return std::abs(x) > 0.7; });

@@ -11,10 +11,6 @@ namespace splatkiln::test {
 namespace {
 
 using render::Camera;
-using render::cross;
-using render::dot;
-using render::length;
-using render::normalized;
 using render::Projection;
 // NOLINTBEGIN(misc-unused-using-decls): it doesn't see uses of operators
 // NOLINTEND(misc-unused-using-decls)

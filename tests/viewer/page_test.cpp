@@ -141,12 +141,19 @@ TEST_F(Pages, KeepEditedSettingsButMoveTheCamera) {
   EXPECT_EQ(publish().status, 0);
   json edited = json::parse(load("site/settings.json"));
   edited["tonemapping"] = "aces";
+  edited["cameras"][0]["initial"]["fov"] = 90;
   save("site/settings.json", edited.dump());
   save("mine.json", edited.dump());
   EXPECT_THAT(publish("-w -t 10,0,0").err, HasSubstr("keeps your changes"));
   const json kept = json::parse(load("site/settings.json"));
   EXPECT_EQ(kept["tonemapping"], "aces");
+  EXPECT_EQ(kept["cameras"][0]["initial"]["fov"], 90);
   EXPECT_GT(kept["cameras"][0]["initial"]["position"][0], 5);
+
+  const std::string with_typo = kept.dump() + ",";
+  save("site/settings.json", with_typo);
+  EXPECT_THAT(publish("-w").err, HasSubstr("saved as site/settings.refused.json"));
+  EXPECT_EQ(load("site/settings.refused.json"), with_typo);
 
   ASSERT_TRUE(succeeds("rm -r site"));
   EXPECT_THAT(publish("--viewer-settings absent.json").err, HasSubstr("absent.json"));
