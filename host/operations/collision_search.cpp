@@ -13,7 +13,7 @@ namespace splatkiln {
 namespace {
 
 // Memory and time grow with the columns of voxels over the ground, and with the octree's nodes.
-// These limits keep a job near 1 GB.
+// These limits keep a job near 500 MB.
 constexpr double kMostGroundColumns = 4e6;
 constexpr double kMostPlainNodes = 2.5e6;
 // Smaller collision is never worth coarser voxels.
