@@ -52,8 +52,10 @@ void keep_walkable(Filled& filled, std::shared_ptr<const Floors> floors, const W
   const AreaId best = floors->best_area();
   const bool is_roof = floors->areas()[own].is_roof;
   const double size = floors->size_of(own);
-  if (is_roof || size < kLeastWalkableArea ||
-      10 * floors->areas()[own].appeal < floors->areas()[best].appeal) {
+  // A floor that shows the same as the best one has little appeal, but is no mistake.
+  const bool is_outdone = 10 * floors->areas()[own].appeal < floors->areas()[best].appeal &&
+                          2 * floors->areas()[own].seen <= floors->areas()[best].seen;
+  if (is_roof || size < kLeastWalkableArea || is_outdone) {
     const bool is_small = size < kLeastWalkableArea || size < floors->size_of(best);
     const char* kind = is_roof ? "roof" : is_small ? "pocket" : "poor floor";
     warn({code::kSmallSpace, "",

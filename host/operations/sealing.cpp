@@ -109,6 +109,8 @@ double height_within_reach(const Floors& floors, AreaId area, const FillOptions&
                            double spare) {
   if (area == kNoArea || !fills.walk || fills.has_fill() || !has_open_sky(floors.areas()[area]))
     return kAllHeights;
+  // The right floor may lie higher, and be too full of holes to be found before it is sealed.
+  if (floors.areas()[area].seen < 0.5) return kAllHeights;
   return floors.position_of(floors.areas()[area].feet.max)[1] +
          (kReachOfJump + spare) * floors.walker().height;
 }

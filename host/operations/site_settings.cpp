@@ -57,11 +57,23 @@ std::string edits_in(const std::filesystem::path& folder, Context& context) {
   return settings;
 }
 
+// Command lines of release 0.1.0 may name any file here, so a wrong one is only a warning.
+std::string given_or_edited(const std::string& folder, const std::string& given, Context& context) {
+  if (given.empty()) return edits_in(folder, context);
+  try {
+    return read_version_2(given);
+  } catch (const Error& error) {
+    const Diagnostic& why = error.diagnostic();
+    context.warn(
+        {code::kOptionIgnored, given, "these settings are not used: " + why.cause, why.remedy});
+    return edits_in(folder, context);
+  }
+}
+
 }  // namespace
 
 SiteSettings::SiteSettings(const std::string& folder, const PageOptions& options, Context& context)
-    : users_(options.settings_path.empty() ? edits_in(folder, context)
-                                           : read_version_2(options.settings_path)) {
+    : users_(given_or_edited(folder, options.settings_path, context)) {
   if (!users_.empty()) nlohmann::json::parse(users_)["background"]["color"].get_to(background_);
 }
 

@@ -82,7 +82,7 @@ TEST(Sight, PrefersGroundToAFloorAStoreyHigherOnlyIfItIsLarger) {
     const Floors floors = weighed_floors(solid, &detail);
     EXPECT_NEAR(spawn_on(floors)[1], spawn, 0.01) << edge;
     const WalkCheck seeded = check_walk(floors, Double3{18, kOnTheGround, 6}, 0);
-    EXPECT_FALSE(seeded.failure);
+    EXPECT_FALSE(floors.areas()[seeded.area].is_roof);
     EXPECT_EQ(floors.areas()[seeded.area].may_be_roof, spawn < 1);
   }
 }

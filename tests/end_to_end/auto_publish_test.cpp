@@ -137,8 +137,11 @@ TEST_F(AutoPublishing, DoubtsASharpFloorAboveLargerGroundUnlessItIsSeeded) {
   save_ground("yard.ply", {{-12, 0, -8}, {12, 0, 8}}, 0.2,
               [](double x, double) { return std::abs(x) > 4; });
   save_ground("top.ply", {{-4, 5, -8}, {4, 5, 8}}, 0.08, [](double, double) { return true; });
+  // It hides the top from the yard, as walls would.
+  save_ground("eaves.ply", {{-4, 4, -8}, {4, 4, 8}}, 0.5, [](double, double) { return true; });
   save_ground("path.ply", {{-6, 0, 8}, {6, 0, 10}}, 0.2, [](double, double) { return true; });
-  const std::string scene = "yard.ply top.ply path.ply -r 0,0,0 --voxel-size 0.1 --voxel-box all";
+  const std::string scene =
+      "yard.ply top.ply eaves.ply path.ply -r 0,0,0 --voxel-size 0.1 --voxel-box all";
   EXPECT_THAT(publish(scene)["verdict_reasons"].dump(), HasSubstr("may be a roof"));
   EXPECT_EQ(publish(scene + " --seed-pos 0,0")["verdict"], "good") << said;
 }

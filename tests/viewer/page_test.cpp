@@ -156,8 +156,9 @@ TEST_F(Pages, KeepEditedSettingsButMoveTheCamera) {
   EXPECT_EQ(load("site/settings.refused.json"), with_typo);
 
   ASSERT_TRUE(succeeds("rm -r site"));
-  EXPECT_THAT(publish("--viewer-settings absent.json").err, HasSubstr("absent.json"));
-  EXPECT_EQ(publish("-t 10,0,0 --viewer-settings mine.json").status, 0);
+  EXPECT_THAT(publish("--viewer-settings absent.json").err,
+              HasSubstr("absent.json: these settings are not used"));
+  EXPECT_EQ(publish("-w -t 10,0,0 --viewer-settings mine.json").status, 0);
   EXPECT_EQ(json::parse(load("site/settings.json")), kept);
 }
 
