@@ -1,6 +1,7 @@
 #include "collision/columns.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "collision/set_search.hpp"
 #include "core/error.hpp"

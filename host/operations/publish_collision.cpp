@@ -37,7 +37,7 @@ double SiteCollision::ground_cut_off() const {
   for (AreaId id = 0; id < areas.size(); ++id) {
     const Area& other = areas[id];
     if (id != captured_area && !other.is_indoors() && !other.is_roof &&
-        !other.is_hollow_under(own) && (other.may_be_roof ? 1 : 2) * other.seen > own.seen &&
+        !other.is_hollow_under(own) && (other.may_be_roof ? 1.0F : 2.0F) * other.seen > own.seen &&
         4 * other.stands > own.stands)
       largest = std::max(largest, captured().size_of(id));
   }

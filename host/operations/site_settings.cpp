@@ -1,5 +1,8 @@
 #include "operations/site_settings.hpp"
 
+#include <fmt/format.h>
+
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "formats/html/settings_file.hpp"
