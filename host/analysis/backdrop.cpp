@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/encodings.hpp"
 #include "core/exp_log.hpp"
 #include "core/footprint.hpp"
 
@@ -25,7 +26,7 @@ bool has_backdrop(std::span<const Splat> splats, const Box<double>& box) {
     std::ranges::sort(scales);
     // A Gaussian covers 2π times its two sigmas, and the sphere has 4π times the squared distance.
     const double area = portable_exp(clamped(scales[1] + scales[2], -80.0F, 80.0F));
-    const double opacity = 1 / (1 + portable_exp(clamped(-splat.opacity_logit, -40.0F, 40.0F)));
+    const double opacity = opacity_of_logit(splat.opacity_logit);
     cover += std::min(kMostCoverOfOne, opacity * area / (2 * squared_distance));
   }
   return cover >= kLeastCover;

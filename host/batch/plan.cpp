@@ -16,10 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What a published folder's splats may be called, the usual name first.
-constexpr std::array kPublishedSplats{"/scene.compressed.ply", "/scene.sog",
-                                      "/scene/lod-meta.json"};
-
 std::string label_of(const PlannedScene& scene) {
   const std::string inputs = fmt::to_string(fmt::join(scene.inputs, ", "));
   return scene.line.empty() ? inputs : fmt::format("{} ({})", inputs, scene.line);
@@ -118,9 +114,8 @@ std::vector<std::string> Settings::endings() const {
     if (job.mesh) all.push_back(companion_of(ending, kMeshSuffix));
   };
   if (job.kind == Job::Kind::kPublish) {
-    for (const std::string name : published::kAll) add('/' + name);
-    for (const char* splats : kPublishedSplats) std::erase(all, splats);
-    if (!picks_format) all.insert(all.begin(), kPublishedSplats[0]);
+    if (!picks_format) add(fmt::format("/{}", published::splats_in(SiteFormat::kCompressedPly)));
+    for (const std::string name : published::kBesideSplats) add('/' + name);
   }
   for (const std::string& name : formats) {
     const Format* format = output_format_named(name);
@@ -132,7 +127,9 @@ std::vector<std::string> Settings::endings() const {
 std::vector<std::string> Settings::possible_endings() const {
   std::vector<std::string> all = endings();
   if (job.kind != Job::Kind::kPublish) return all;
-  if (picks_format) all.insert(all.end(), kPublishedSplats.begin(), kPublishedSplats.end());
+  if (picks_format) {
+    for (const std::string name : published::kSplats) all.push_back('/' + name);
+  }
   all.push_back(fmt::format("/{}", kSitePage));
   return all;
 }

@@ -1,4 +1,5 @@
-// A search goes inward from what is unfit, then from edges and steps, so that the last is the best.
+// A breadth-first search starts from all the places where a visitor should not start: raised floor,
+// holes, edges and steps. The stand that it reaches last is the farthest from them.
 #include "collision/clearest_stand.hpp"
 
 #include <numeric>
@@ -52,7 +53,7 @@ class InwardSearch {
   }
 
  private:
-  // What is raised, as furniture is, or lies over a hole. Returns the lowest such stand.
+  // A stand is unfit if it is raised, as on furniture, or lies over a hole. Returns the lowest one.
   Int3 mark_unfit() {
     const int32_t step = floors_.shape().step;
     const int32_t highest = median_height_of(stands_, area_, progress_.part(0.05)) + step;

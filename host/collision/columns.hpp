@@ -26,8 +26,7 @@ class Columns {
     TileLists<Run> runs;
   };
 
-  // The column's number in its tile.
-  static int column_at(int32_t x, int32_t z) { return (x & 15) | (z & 15) << 4; }
+  static int number_in_tile(int32_t x, int32_t z) { return (x & 15) | (z & 15) << 4; }
 
   // Remembers the tiles that it met last. Each thread needs its own.
   class Reader {
@@ -48,7 +47,7 @@ class Columns {
     // From the lowest up. Any column may be asked for.
     std::span<const Run> at(int32_t x, int32_t z) {
       const Tile* tile = tile_at(x, z);
-      return tile == nullptr ? std::span<const Run>() : tile->runs[column_at(x, z)];
+      return tile == nullptr ? std::span<const Run>() : tile->runs[number_in_tile(x, z)];
     }
 
     bool is_free(int32_t x, int32_t z, const Run& heights) {

@@ -20,6 +20,7 @@ Detail sample_detail(std::span<const Splat> splats, const Box<double>& dense) {
     Float3 scales = splat.log_scale;
     std::ranges::sort(scales);
     const double sigma = portable_exp(clamped(scales[1], -40.0F, 40.0F));
+    // Never 0, so that the shares can be divided by their sum.
     const double opacity = 1 / (1 + portable_exp(clamped(-splat.opacity_logit, -40.0F, 40.0F)));
     detail.push_back({centre, sigmas.emplace_back(sigma), opacity});
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/union_find.hpp"
 
 namespace splatkiln {
 namespace {
@@ -17,29 +18,6 @@ constexpr int32_t kWidestRadius = 64;
 constexpr double kRounding = 1e-6;
 // The viewer's walker slides off a slope that rises by more voxels than this in one: about 63°.
 constexpr int32_t kSteepestSlope = 2;
-
-// A union-find in which a parent comes before its children.
-class Forest {
- public:
-  explicit Forest(size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  void join(uint32_t one, uint32_t other) {
-    if (parents_[one] == parents_[other]) return;
-    one = root_of(one);
-    other = root_of(other);
-    parents_[std::max(one, other)] = std::min(one, other);
-  }
-
-  [[nodiscard]] uint32_t parent_of(uint32_t item) const { return parents_[item]; }
-
- private:
-  uint32_t root_of(uint32_t item) {
-    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
-    return item;
-  }
-
-  std::vector<uint32_t> parents_;
-};
 
 // The areas that one tile would have, if it were alone.
 class TilePieces {
@@ -55,7 +33,7 @@ class TilePieces {
 
   // Adds the pieces to `pieces`, and returns each run's place there.
   [[nodiscard]] TileLists<AreaId> list(std::vector<Area>& pieces) const {
-    Forest forest(tops_.size());
+    UnionFind<uint32_t> forest(tops_.size());
     for (uint32_t top = 0; top < tops_.size(); ++top) {
       for (const uint32_t next : std::span(tops_[top].next).first<2>()) {
         if (next != kNoTop && tops_[next].is_steep == tops_[top].is_steep) forest.join(top, next);
@@ -81,7 +59,7 @@ class TilePieces {
  private:
   static constexpr uint32_t kNoTop = UINT32_MAX;
 
-  // Of a run.
+  // The top of a run. Only those with room above them are stands.
   struct Top {
     int32_t y = 0;
     // The stands of this tile that it leads to, in the order of kFourWays.
@@ -235,7 +213,7 @@ void Stands::find_pieces(const ProgressShare& progress) {
 
 void Stands::join_pieces(const ProgressShare& progress) {
   const size_t tiles = blocks_.tiles().size();
-  Forest forest(areas_.size());
+  UnionFind<uint32_t> forest(areas_.size());
   Reader reader(*this);
   const auto join_ahead = [&](const Column& column, const ColumnOffset& way) {
     for (size_t run = 0; run < column.runs.size(); ++run) {

@@ -35,7 +35,7 @@ struct WalkerShape {
 struct Stand {
   Int3 foot;  // the voxel at the centre of the walker's base
   AreaId area;
-  size_t number;  // its own, below Stands::number_limit()
+  size_t number;  // unique, and below Stands::number_limit(); for indexing flags
 };
 
 // Stands that are connected on foot.
@@ -61,7 +61,7 @@ struct Area {
 
   [[nodiscard]] bool is_indoors() const { return 2 * sheltered >= stands; }
   [[nodiscard]] bool is_made_of_blurs() const { return 100 * underfoot < seen; }
-  // Nobody misses a way to such a floor, whatever can be seen from it.
+  // A visitor need not reach such a floor, however much detail is seen from it.
   [[nodiscard]] bool is_hollow_under(const Area& ground) const {
     return is_made_of_blurs() && feet.min[1] < ground.feet.min[1];
   }
@@ -93,7 +93,8 @@ class Stands {
     Column column_at(int32_t x, int32_t z) {
       const Columns::Tile* tile = tile_at(x, z);
       if (tile == nullptr) return {x, z};
-      return stands_.column_of(tile - stands_.blocks_.tiles().data(), Columns::column_at(x, z));
+      return stands_.column_of(tile - stands_.blocks_.tiles().data(),
+                               Columns::number_in_tile(x, z));
     }
 
     // In this voxel's column, within a step of it.

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <vector>
 
 #include "core/cleanup.hpp"
 #include "core/shell_order.hpp"
+#include "core/union_find.hpp"
 
 namespace splatkiln {
 namespace {
@@ -75,8 +75,7 @@ class Pieces {
         masks_.push_back(first_piece(rest));
       first_of_cell_.push_back(masks_.size());
     }
-    parents_.resize(masks_.size());
-    std::iota(parents_.begin(), parents_.end(), size_t{0});
+    clusters_ = UnionFind<size_t>(masks_.size());
     for (size_t cell = 0; cell < names_.size(); ++cell) {
       for (int number = 0; number < 6; ++number) join_across(cell, Face::numbered(number));
     }
@@ -85,23 +84,18 @@ class Pieces {
   size_t cluster_of(const SolidVoxel& voxel) {
     size_t piece = first_of_cell_[voxel.cell];
     while ((masks_[piece] & voxel.bit) == 0) ++piece;
-    return root_of(piece);
+    return clusters_.root_of(piece);
   }
 
   uint64_t mask_in(size_t cluster, size_t cell) {
     uint64_t mask = 0;
     for (size_t piece = first_of_cell_[cell]; piece < first_of_cell_[cell + 1]; ++piece) {
-      if (root_of(piece) == cluster) mask |= masks_[piece];
+      if (clusters_.root_of(piece) == cluster) mask |= masks_[piece];
     }
     return mask;
   }
 
  private:
-  size_t root_of(size_t piece) {
-    while (parents_[piece] != piece) piece = parents_[piece] = parents_[parents_[piece]];
-    return piece;
-  }
-
   // The cell at the first block beyond the face. Of two that touch, the smaller finds the other.
   [[nodiscard]] std::optional<size_t> neighbour(size_t cell, Face face) const {
     const Cube cube{names_[cell]};
@@ -117,10 +111,7 @@ class Pieces {
     if (!next) return;
     for (size_t own = first_of_cell_[cell]; own < first_of_cell_[cell + 1]; ++own) {
       for (size_t other = first_of_cell_[*next]; other < first_of_cell_[*next + 1]; ++other) {
-        if ((face.solid_across(masks_[other]) & masks_[own]) == 0) continue;
-        const size_t a = root_of(own);
-        const size_t b = root_of(other);
-        parents_[std::max(a, b)] = std::min(a, b);
+        if ((face.solid_across(masks_[other]) & masks_[own]) != 0) clusters_.join(own, other);
       }
     }
   }
@@ -128,7 +119,7 @@ class Pieces {
   std::span<const uint64_t> names_;
   std::vector<uint64_t> masks_;
   std::vector<size_t> first_of_cell_{0};
-  std::vector<size_t> parents_;
+  UnionFind<size_t> clusters_;
 };
 
 }  // namespace

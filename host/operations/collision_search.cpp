@@ -68,9 +68,8 @@ struct CollisionScore {
   explicit CollisionScore(const SiteCollision& collision)
       : is_walkable(!collision.check.failure),
         area(collision.check.reachable_area),
-        seen(is_walkable ? collision.captured().areas()[collision.captured_area].seen : 0),
-        is_indoors(is_walkable &&
-                   collision.captured().areas()[collision.captured_area].is_indoors()),
+        seen(is_walkable ? collision.own_area().seen : 0),
+        is_indoors(is_walkable && collision.own_area().is_indoors()),
         bytes(4.0 * static_cast<double>(collision.made.octree->nodes.size()) +
               8.0 * static_cast<double>(collision.made.octree->mixed_blocks.size())) {}
 
@@ -124,7 +123,7 @@ class CollisionSearch {
   // Haze can fill a room, which leaves no floor, or only one on top of it or beside it.
   void clear_haze() {
     if (!best_->check.failure) {
-      const Area& own = best_->captured().areas()[best_->captured_area];
+      const Area& own = best_->own_area();
       if (own.is_indoors() || (2 * own.below < own.seen && own.seen >= 0.5)) return;
     }
     CollisionOptions clearer = best_->options;

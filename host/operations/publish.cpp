@@ -113,7 +113,7 @@ class Publisher {
 
   [[nodiscard]] bool has_real_floor(const SiteCollision& collision) const {
     if (!collision.check.spawn) return false;
-    const Area& own = collision.captured().areas()[collision.captured_area];
+    const Area& own = collision.own_area();
     if (own.is_indoors() && has_room_height(upright_)) return true;
     return collision.check.reachable_area >= kLeastWalkableArea && !own.is_roof;
   }
@@ -177,7 +177,7 @@ class Publisher {
     collision.made.spawn = check.spawn;
     if (check.foot != first_foot)
       collision.made.filled.value().seed = seed_at(*collision.floors, check.foot);
-    const Area& own = collision.captured().areas()[collision.captured_area];
+    const Area& own = collision.own_area();
     if (choices_.is_auto && !own.is_indoors() && outlook.sky_cover() < 0.5)
       site_settings_.suggest_background(kPaleSky);
     site_.detail_seen = own.seen;

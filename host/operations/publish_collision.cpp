@@ -31,8 +31,8 @@ const Floors& SiteCollision::captured() const {
 
 double SiteCollision::ground_cut_off() const {
   const std::vector<Area>& areas = captured().areas();
-  if (!check.spawn || areas[captured_area].is_indoors()) return 0;
-  const Area& own = areas[captured_area];
+  if (!check.spawn || own_area().is_indoors()) return 0;
+  const Area& own = own_area();
   double largest = 0;
   for (AreaId id = 0; id < areas.size(); ++id) {
     const Area& other = areas[id];

@@ -17,6 +17,8 @@ struct SiteCollision {
 
   // The floors before walk mode, which leaves only one.
   [[nodiscard]] const Floors& captured() const;
+  // The spawn's area among them. There must be a spawn.
+  [[nodiscard]] const Area& own_area() const { return captured().areas()[captured_area]; }
   // Outdoors, one sees across what one cannot cross. This is the size of the largest other ground
   // that shows much of the capture too, if it is not far smaller than the spawn's; else 0.
   [[nodiscard]] double ground_cut_off() const;

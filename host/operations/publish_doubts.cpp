@@ -67,7 +67,7 @@ void doubt_scale(const std::string& name, const Upright& upright, double width, 
 void doubt_floor(const std::string& name, const SiteCollision& collision,
                  const preview::Outlook& outlook, const Warn& warn) {
   const Floors& floors = collision.captured();
-  const Area& own = floors.areas()[collision.captured_area];
+  const Area& own = collision.own_area();
   const auto doubt = [&](const std::string& cause, const Phrase& remedy) {
     warn({code::kDoubtful, name, cause, remedy});
   };

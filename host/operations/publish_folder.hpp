@@ -17,8 +17,7 @@ inline constexpr const char* kSettings = "settings.json";
 inline constexpr const char* kPicture = "preview.png";
 inline constexpr const char* kView = "view.png";
 inline constexpr const char* kReport = "report.json";
-inline constexpr std::array kAll{kSplats[0], kSplats[1], kSplats[2], kVoxels,
-                                 kSettings,  kPicture,   kView,      kReport};
+inline constexpr std::array kBesideSplats{kVoxels, kSettings, kPicture, kView, kReport};
 
 inline const char* splats_in(SiteFormat format) { return kSplats[static_cast<size_t>(format)]; }
 }  // namespace published
